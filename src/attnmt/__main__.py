@@ -1,0 +1,3 @@
+from attnmt.cli import main
+
+main()

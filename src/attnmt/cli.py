@@ -1,0 +1,42 @@
+"""The `attnmt` command."""
+
+import argparse
+from collections.abc import Sequence
+from importlib import import_module
+
+from attnmt.errors import clean_exit
+
+COMMANDS = {
+    "init": "lay out a new project",
+    "run": "run the pipeline: download, clean, tokenize, train, evaluate, register",
+    "corpus": "print a corpus as it is read",
+    "translate": "translate arguments, a file or standard input",
+    "score": "give the model's score for existing sentence pairs",
+    "ui": "open MLflow's UI on this project's store",
+    "models": "list the registered versions",
+    "compare": "compare two models on the same sentences",
+    "promote": "make a version the champion, if it is significantly better",
+    "rollback": "restore the previous champion",
+    "serve": "serve a model over HTTP",
+    "study": "run a group of experiments, and tabulate them",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    """Import only the chosen command's module, then let it parse the rest."""
+    parser = argparse.ArgumentParser(
+        prog="attnmt",
+        description="Train, judge and ship your own attention seq2seq translation model.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary, add_help=False)
+    chosen, rest = parser.parse_known_args(argv)
+
+    with clean_exit():
+        command = import_module(f"attnmt.commands.{chosen.command}")
+        options = argparse.ArgumentParser(
+            prog=f"attnmt {chosen.command}", description=COMMANDS[chosen.command]
+        )
+        command.add_arguments(options)
+        command.run(options.parse_intermixed_args(rest))

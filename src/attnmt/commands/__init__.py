@@ -1,0 +1,1 @@
+"""One module per subcommand. Heavy imports wait inside `run`, so that --help is quick."""

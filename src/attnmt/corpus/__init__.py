@@ -1,0 +1,1 @@
+"""Sentence pairs: fetching, reading, cleaning and splitting them."""

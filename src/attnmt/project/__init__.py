@@ -1,0 +1,1 @@
+"""A project folder: laying it out, editing its params and running DVC in it."""

@@ -1,0 +1,1 @@
+"""Engines that run a saved network for the search."""

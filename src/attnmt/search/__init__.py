@@ -1,0 +1,1 @@
+"""Greedy, sampled and beam search, blind to the architecture."""

@@ -1,0 +1,17 @@
+"""The `tokenize` section."""
+
+from typing import Literal
+
+from pydantic import NonNegativeInt, PositiveInt
+
+from attnmt.section import Section
+
+Units = Literal["subwords", "words", "characters"]
+
+
+class TokenizeConfig(Section):
+    units: Units = "subwords"
+    source_vocabulary: PositiveInt | None = None
+    target_vocabulary: PositiveInt | None = None
+    seed: NonNegativeInt = 1
+    parent: str | int | None = None
