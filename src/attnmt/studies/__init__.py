@@ -1,0 +1,1 @@
+"""Groups of experiments that differ in one setting."""
