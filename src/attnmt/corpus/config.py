@@ -1,0 +1,86 @@
+"""The `corpus` and `clean` sections."""
+
+from typing import Any, Self
+
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
+
+from attnmt.corpus import published
+from attnmt.corpus.source import Code, Columns, Encoding, Source, parse_sources
+from attnmt.section import Section
+
+SPLITS = ("train", "dev", "test")
+
+Entry = str | dict[str, Any]
+
+
+class CorpusConfig(Section):
+    """`source`, `dev` and `test` each take one entry or a list of them. An entry is one of:
+
+    pairs.tsv                               a path, a URL or `synthetic`
+    {en: train.en, de: train.de}            parallel files, by language
+    {path: fra.txt, columns: [en, fr]}      a file with settings of its own: see Source
+    """
+
+    source: Entry | list[Entry] = published.DEFAULT_URL
+    dev: Entry | list[Entry] | None = None
+    test: Entry | list[Entry] | None = None
+    columns: Columns = ["en", "es"]
+    source_lang: Code = "es"
+    target_lang: Code = "en"
+    more_directions: list[tuple[Code, Code]] = []
+    encoding: Encoding = "utf-8"
+    own_licence: str | None = None
+    synthetic_pairs: int = Field(12_000, ge=1, le=2_000_000)
+
+    @property
+    def directions(self) -> list[tuple[str, str]]:
+        """Every (source language, target language) that the model learns, the main one first."""
+        return list(dict.fromkeys([(self.source_lang, self.target_lang), *self.more_directions]))
+
+    def sources(self, split: str) -> list[Source]:
+        """The files given for a split, each with its columns and encoding filled in."""
+        entries = {"train": self.source, "dev": self.dev, "test": self.test}[split]
+        return parse_sources(entries, columns=self.columns, encoding=self.encoding)
+
+    @property
+    def licence(self) -> str | None:
+        """The terms of the training data: those of published sources, then `own_licence`."""
+        places = [place for source in self.sources("train") for place in source.places]
+        terms = list(dict.fromkeys(map(published.licence, places)))
+        known = [text for text in terms if text]
+        if self.own_licence:
+            known.append(self.own_licence)
+        elif known and None in terms:
+            known.append("the licence of the other sources is not stated")
+        return "; ".join(known) or None
+
+    @field_validator("source", "dev", "test", mode="before")
+    @classmethod
+    def _are_sources(cls, entries: Any) -> Any:
+        parse_sources(entries)
+        return entries
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        if not self.source:
+            raise ValueError("source is empty")
+        for source, target in self.directions:
+            if source == target:
+                raise ValueError(f"a direction needs two languages, but both are {source}")
+        return self
+
+
+class CleanConfig(Section):
+    max_characters: PositiveInt = 600
+    max_length_ratio: float = Field(3.0, gt=1)
+    held_out_share: float = Field(0.05, ge=0, le=0.25)
+    dev_pairs: NonNegativeInt = 2000
+    test_pairs: NonNegativeInt = 4000
+    max_train_pairs: PositiveInt | None = None
+    seed: NonNegativeInt = 1

@@ -1,0 +1,98 @@
+"""One entry of `corpus.source`, `corpus.dev` or `corpus.test`."""
+
+import re
+from pathlib import PurePosixPath
+from typing import Annotated, Any
+from urllib.parse import parse_qs, unquote, urlsplit
+
+from pydantic import AfterValidator, Field, field_validator
+
+from attnmt.errors import UserError
+from attnmt.languages import CODE
+from attnmt.section import Section
+
+_SECRET_KEY = re.compile("token|secret|passw|credential|signature|^sig$|key$|^auth", re.IGNORECASE)
+
+
+def _check_code(code: str) -> str:
+    if not CODE.fullmatch(code):
+        raise ValueError(f"{code!r} is not a language code such as en, spa or pt-BR")
+    return code
+
+
+def _check_columns(columns: list[str | None]) -> list[str | None]:
+    codes = [code for code in columns if code]
+    if len(codes) < 2 or len(set(codes)) < len(codes):
+        raise ValueError("give two or more different languages, and null for a column to skip")
+    return columns
+
+
+def _check_encoding(name: str) -> str:
+    try:
+        "text".encode(name)
+    except LookupError:
+        raise ValueError(f"{name!r} is not an encoding such as utf-8, cp1252 or utf-16") from None
+    return name
+
+
+Code = Annotated[str, AfterValidator(_check_code)]
+Columns = Annotated[list[Code | None], AfterValidator(_check_columns)]
+Encoding = Annotated[str, AfterValidator(_check_encoding)]
+
+
+class Source(Section):
+    """`path` is one file, or parallel files by language. `member` picks files in a zip archive."""
+
+    path: str | dict[Code, str]
+    columns: Columns = ["en", "es"]
+    encoding: Encoding = "utf-8"
+    member: str | None = None
+    sha256: str | None = Field(None, pattern="^[0-9a-fA-F]{64}$")
+
+    @property
+    def places(self) -> list[str]:
+        return [self.path] if isinstance(self.path, str) else list(self.path.values())
+
+    @field_validator("path")
+    @classmethod
+    def _holds_no_secret(cls, path: str | dict[str, str]) -> str | dict[str, str]:
+        """DVC copies params into dvc.lock word for word, so a secret is refused outright."""
+        for place in filter(is_url, [path] if isinstance(path, str) else path.values()):
+            url = urlsplit(place)
+            if "@" in url.netloc or any(map(_SECRET_KEY.search, parse_qs(url.query))):
+                raise ValueError(
+                    "a URL must hold no credentials, which would be committed in dvc.lock: "
+                    "put them in ~/.netrc, or download the file and give its path"
+                )
+        return path
+
+
+def parse_sources(entries: Any, **defaults: Any) -> list[Source]:
+    """Read nothing, one entry or a list of them. Raises ValueError, as a validator does."""
+    if entries is None:
+        return []
+    sources = []
+    for entry in entries if isinstance(entries, list) else [entries]:
+        if not entry or not isinstance(entry, str | dict):
+            raise ValueError("give a path, a URL, {LANGUAGE: FILE, ...} or a list of those")
+        parallel = isinstance(entry, dict) and all(CODE.fullmatch(str(key)) for key in entry)
+        if parallel and len(entry) < 2:
+            raise ValueError("give {path: FILE, ...}, or one file for each of two languages")
+        values = {"path": entry} if isinstance(entry, str) or parallel else entry
+        try:
+            source = Source.parse(defaults | values, "entry")
+        except UserError as error:
+            raise ValueError(str(error).removeprefix("entry: ")) from None
+        if source.sha256 and len(source.places) > 1:
+            raise ValueError("sha256 is the checksum of one file, but path names several")
+        sources.append(source)
+    return sources
+
+
+def is_url(place: str) -> bool:
+    return "://" in place
+
+
+def file_name(place: str) -> str:
+    name = PurePosixPath(unquote(urlsplit(place).path) if is_url(place) else place).name
+    return "corpus" if name in ("", "..") else name
