@@ -1,0 +1,135 @@
+"""From a reference such as @champion, 3 or models:/NAME/3 to a version, and to its model folder."""
+
+import re
+import tempfile
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import unquote, urlsplit
+
+from attnmt import paths
+from attnmt.errors import UserError
+from attnmt.project.root import project_root
+from attnmt.tracking.config import NAME_PATTERN
+from attnmt.tracking.store import Store, open_store, redact
+
+if TYPE_CHECKING:
+    from mlflow.entities.model_registry import ModelVersion, RegisteredModel
+
+CHAMPION = "champion"
+CHALLENGER = "challenger"
+# The model folder's place inside a version's pyfunc.
+MODEL_FOLDER = "artifacts/model"
+
+_REFERENCE = re.compile(
+    rf"(?:models:/(?P<name>{NAME_PATTERN})(?:/|(?=@)))?"
+    r"(?:@(?P<alias>[\w-]+)|(?P<number>[0-9]{1,9}|(?<=/)latest))"
+)
+
+
+@dataclass(frozen=True)
+class Version:
+    name: str
+    version: int
+
+    def __str__(self) -> str:
+        return f"models:/{self.name}/{self.version}"
+
+
+def resolve(ref: str | int | Version) -> Version:
+    """The version that `ref` names now. Without a name, it is of this project's model."""
+    match = _REFERENCE.fullmatch(str(ref))
+    if not match:
+        raise UserError(
+            f"no model at {redact(str(ref))}: give a model folder, an alias such as @champion, "
+            "a version number, models:/NAME@ALIAS or models:/NAME/VERSION"
+        )
+    with open_store() as store:
+        name = match["name"] or project_model_name(store)
+        known = aliases(store, name)
+        if alias := match["alias"]:
+            if alias not in known:
+                way_on = "promote" if alias == CHAMPION else "models"
+                raise UserError(f"{name} has no @{alias} (see `attnmt {way_on}`)")
+            return Version(name, known[alias])
+        numbers = list(versions(store, name))
+        number = max(numbers, default=0) if match["number"] == "latest" else int(match["number"])
+        if number not in numbers:
+            raise UserError(f"{name} has no version {match['number']} (see `attnmt models`)")
+        return Version(name, number)
+
+
+def fetch(ref: str | int | Version) -> Path:
+    """The version's model folder on this machine. One on a server is downloaded once."""
+    version = ref if isinstance(ref, Version) else resolve(ref)
+    with open_store() as store:
+        from mlflow.artifacts import download_artifacts
+
+        entry = store.client.get_model_version(version.name, str(version.version))
+        if "model_id" not in entry.tags or not entry.source:
+            raise UserError(f"{version} was not registered by attnmt")
+        source = f"{entry.source}/{MODEL_FOLDER}"
+        if source.startswith("file:"):
+            folder = Path(unquote(urlsplit(source).path))
+            if not folder.is_dir():
+                raise UserError(f"the files of {version} are missing from {folder}")
+            return folder
+        # The source holds the run's id and a hash of the content, so a copy never goes stale.
+        folder = store.state / "models" / sha256(source.encode()).hexdigest()[:32]
+        with store.lock(folder.name):
+            if not folder.exists():
+                folder.parent.mkdir(exist_ok=True)
+                with tempfile.TemporaryDirectory(dir=folder.parent) as draft:
+                    copy = download_artifacts(source, dst_path=draft, tracking_uri=store.uri)
+                    _verify(Path(copy))
+                    Path(copy).rename(folder)
+        return folder
+
+
+def _verify(folder: Path) -> None:
+    from attnmt.bundle import Bundle
+
+    Bundle.open(folder)
+
+
+def project_model_name(store: Store) -> str:
+    """The name that params.yaml gives, or outside a project that of the store's only model."""
+    from attnmt.params import load_params
+
+    if (path := project_root() / paths.PARAMS).exists():
+        params = load_params(path)
+        return params.registry.model_name(params.corpus.directions)
+    names = [model.name for model in registered_models(store)]
+    if len(names) != 1:
+        raise UserError(
+            "outside a project, name the model, as in models:/NAME@champion; "
+            f"the store holds: {', '.join(names) or 'none'}"
+        )
+    return names[0]
+
+
+def registered_models(store: Store) -> list["RegisteredModel"]:
+    return store.client.search_registered_models("tags.made_by = 'attnmt'", max_results=1000)
+
+
+def find_model(store: Store, name: str) -> "RegisteredModel | None":
+    from mlflow import MlflowException
+
+    try:
+        return store.client.get_registered_model(name)
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+            raise
+        return None
+
+
+def aliases(store: Store, name: str) -> dict[str, int]:
+    if not (model := find_model(store, name)):
+        raise UserError(f"no model named {name} is registered: `attnmt run` registers one")
+    return {alias: int(number) for alias, number in model.aliases.items()}
+
+
+def versions(store: Store, name: str) -> dict[int, "ModelVersion"]:
+    found = store.client.search_model_versions(f"name = '{name}'")
+    return {int(entry.version): entry for entry in found}

@@ -1,0 +1,239 @@
+"""One MLflow run per trained model, logged while it trains.
+
+The store is a copy, never the original: whatever fails to reach it here is in the model folder,
+and the register stage logs it from there.
+"""
+
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import psutil
+
+from attnmt.project.root import project_root
+from attnmt.tracking.store import STATE, Store, open_store, redact
+
+if TYPE_CHECKING:
+    from mlflow.entities import Run
+
+    from attnmt.bundle import Bundle
+
+Directions = Sequence[tuple[str, str]]
+Row = Mapping[str, Any]
+
+HEARTBEAT_SECONDS = 60
+SILENCE_SECONDS = 15 * 60
+
+
+def current_study() -> str | None:
+    return os.environ.get("ATTNMT_STUDY") or None
+
+
+def training_note(model_id: str) -> Path:
+    """Exists from training until registering, which tells a new model from a restored one."""
+    return project_root() / STATE / "trained" / model_id
+
+
+def git_tags() -> dict[str, str]:
+    """The commit, and whether code or params differ from it. Empty before the first commit."""
+
+    def git(*arguments: str) -> str:
+        done = subprocess.run(["git", *arguments], capture_output=True, text=True, errors="replace")
+        return done.stdout.strip()
+
+    if not (commit := git("rev-parse", "--verify", "--quiet", "HEAD")):
+        return {}
+    changes = git("status", "--porcelain", "--", "src", "pipeline", "dvc.yaml", "params.yaml")
+    return {"mlflow.source.git.commit": commit, "mlflow.source.git.dirty": str(bool(changes))}
+
+
+def flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            yield from flatten(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def find_runs(store: Store, tag: str, value: str) -> list["Run"]:
+    """The runs with this tag, newest first, in the current study or outside all studies."""
+    runs = store.client.search_runs([store.experiment_id()], f"tags.`{tag}` = '{value}'")
+    return [run for run in runs if run.data.tags.get("study") == current_study()]
+
+
+def study_run(store: Store, study: str) -> str:
+    """The run that a study's runs are nested under."""
+    experiment = store.experiment_id()
+    with store.lock("study"):
+        for run in store.client.search_runs([experiment], "tags.study_of LIKE '%'"):
+            if run.data.tags["study_of"] == study:
+                return run.info.run_id
+        run = store.client.create_run(
+            experiment, tags={"study_of": study}, run_name=f"study: {study}"
+        )
+        store.client.set_terminated(run.info.run_id)
+        return run.info.run_id
+
+
+def open_run(store: Store, training_key: str, params: Row, directions: Directions) -> "Run":
+    """The run of this training if it broke off earlier, or else a new one."""
+    for run in find_runs(store, "training_key", training_key):
+        if "model_id" not in run.data.tags:
+            return run
+    tags = {"training_key": training_key, "mlflow.source.name": "dvc.yaml", **git_tags()}
+    if study := current_study():
+        tags |= {"study": study, "mlflow.parentRunId": study_run(store, study)}
+    name = _run_name(training_key, dict(flatten(params)), directions)
+    return store.client.create_run(store.experiment_id(), tags=tags, run_name=name)
+
+
+def _run_name(training_key: str, params: Row, directions: Directions) -> str:
+    """Such as "es-en lstm-192 multi_head 3000 steps 1f0c9a", after DVC's name for an experiment."""
+    parts = [
+        os.environ.get("DVC_EXP_NAME"),
+        ",".join("-".join(direction) for direction in directions),
+        f"{params['model.cell']}-{params['model.width']}",
+        params["model.attention"],
+        params.get("train.steps") and f"{params['train.steps']} steps",
+        params.get("tokenize.parent") and "fine-tuned",
+        training_key[:6],
+    ]
+    return " ".join(filter(None, parts))[:250]
+
+
+def log_params(store: Store, run: "Run", params: Row) -> None:
+    """Log the params that the run lacks: MLflow lets none change."""
+    from mlflow.entities import Param
+
+    new = [(key, value) for key, value in flatten(params) if key not in run.data.params]
+    store.client.log_batch(run.info.run_id, params=[Param(k, redact(str(v))) for k, v in new])
+
+
+def log_history(store: Store, run_id: str, rows: Sequence[Row]) -> None:
+    """Log the rows that the run lacks, so that steps replayed after a resume appear once."""
+    from mlflow.entities import Metric
+
+    logged = {metric.step for metric in store.client.get_metric_history(run_id, "train_loss")}
+    now = int(time.time() * 1000)
+    metrics = [
+        Metric(key, float(value), now, int(row["step"]))
+        for row in rows
+        for key, value in row.items()
+        if int(row["step"]) not in logged and key != "step" and value is not None
+    ]
+    store.client.log_batch(run_id, metrics=metrics)
+
+
+def close_abandoned_runs(store: Store) -> None:
+    """Mark as KILLED every run whose process is gone, or has long been silent."""
+    for run in store.client.search_runs([store.experiment_id()], "attributes.status = 'RUNNING'"):
+        tags = run.data.tags
+        if "training_key" not in tags and "study_of" not in tags:
+            continue
+        heard = float(tags.get("heartbeat", run.info.start_time / 1000))
+        host, _, pid = tags.get("process", "").rpartition(":")
+        gone = host == socket.gethostname() and not _is_alive(int(pid))
+        if gone or time.time() - heard > SILENCE_SECONDS:
+            store.client.set_terminated(run.info.run_id, "KILLED", int(heard * 1000))
+
+
+def _is_alive(pid: int) -> bool:
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+class LiveRun(threading.Thread):
+    """Copies training's progress to the store from a thread, so that training never waits."""
+
+    def __init__(self, training_key: str, params: Row, directions: Directions) -> None:
+        super().__init__(daemon=True)
+        self._training_key, self._params, self._directions = training_key, params, directions
+        self._rows: list[Row] = []
+        self._status = "RUNNING"
+        self._run_id = self._model_id = ""
+        self._warned = False
+        self._news = threading.Event()
+
+    def log(self, row: Row) -> None:
+        self._rows.append(dict(row))
+        self._news.set()
+
+    def finish(self, bundle: "Bundle") -> None:
+        self._rows, self._model_id = list(bundle.history()), bundle.id
+        note = training_note(bundle.id)
+        try:
+            note.parent.mkdir(parents=True, exist_ok=True)
+            note.touch()
+        except OSError as error:
+            self._warn(error)
+
+    def close(self, status: str) -> None:
+        self._status = status
+        self._news.set()
+        self.join(timeout=20 if status == "FINISHED" and not self._warned else 5)
+        if self.is_alive():
+            self._warn("the MLflow store is slow to answer")
+
+    def run(self) -> None:
+        while True:
+            self._news.clear()
+            status = self._status
+            try:
+                with open_store(create=True) as store:
+                    self._send(store, status)
+            except Exception as error:  # Whatever goes wrong with the copy, training goes on.
+                self._run_id = ""
+                self._warn(error)
+            if status != "RUNNING":
+                return
+            self._news.wait(HEARTBEAT_SECONDS)
+
+    def _send(self, store: Store, status: str) -> None:
+        client = store.client
+        if not self._run_id:
+            close_abandoned_runs(store)
+            run = open_run(store, self._training_key, self._params, self._directions)
+            self._run_id = run.info.run_id
+            client.set_tag(self._run_id, "process", f"{socket.gethostname()}:{os.getpid()}")
+            log_params(store, run, self._params)
+        client.set_tag(self._run_id, "heartbeat", int(time.time()))
+        log_history(store, self._run_id, list(self._rows))
+        if status == "RUNNING":
+            client.update_run(self._run_id, status)
+            return
+        client.set_terminated(self._run_id, status)
+        if self._model_id and find_runs(store, "model_id", self._model_id):
+            client.delete_run(self._run_id)  # Trained again, to the same weights: it has a run.
+        elif self._model_id:
+            client.set_tag(self._run_id, "model_id", self._model_id)
+
+    def _warn(self, cause: object) -> None:
+        if not self._warned:
+            self._warned = True
+            print(
+                f"attnmt: {redact(str(cause))}. Training does not need it: "
+                "the register stage completes the run once the store is back.",
+                file=sys.stderr,
+            )
+
+
+@contextmanager
+def live_run(training_key: str, params: Row, directions: Directions) -> Iterator[LiveRun]:
+    """Track the training in this block. The same `training_key` reopens a run that broke off."""
+    run = LiveRun(training_key, params, directions)
+    run.start()
+    try:
+        yield run
+    except BaseException as error:
+        run.close("FAILED" if isinstance(error, Exception) else "KILLED")
+        raise
+    run.close("FINISHED")

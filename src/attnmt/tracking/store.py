@@ -1,0 +1,183 @@
+"""The MLflow store: SQLite in the project, unless MLFLOW_TRACKING_URI names another.
+
+MLflow reads its settings on import and takes over a second to import, so this package imports it
+only inside functions, after `open_store`.
+"""
+
+import logging
+import os
+import re
+import sqlite3
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from attnmt.errors import UserError
+from attnmt.project.root import project_root
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+EXPERIMENT = "attnmt"
+ARTIFACTS = "mlruns"
+# Locks and notes of our own live among the artifacts, which git ignores.
+STATE = Path(ARTIFACTS, ".attnmt")
+
+MLFLOW_DEFAULTS = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_LOGGING_LEVEL": "WARNING",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    "MLFLOW_UV_AUTO_DETECT": "false",
+    # MLflow's own retries take four minutes to report a server that is down.
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
+    "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "30",
+    # A pooled connection would go on reading a database file that has been replaced.
+    "MLFLOW_SQLALCHEMYSTORE_POOLCLASS": "NullPool",
+}
+
+# Where MLflow's schema holds absolute paths. It has no API to change them.
+_PATH_COLUMNS = [
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+]
+
+
+def redact(text: str) -> str:
+    """Blank the user, password and query of every URI in `text`."""
+    text = re.sub(r"://\S*@", "://redacted@", text)
+    return re.sub(r"(://[^\s?]*)\?[^\s\"']+", r"\1?redacted", text)
+
+
+@dataclass(frozen=True)
+class Store:
+    client: "MlflowClient"
+    uri: str
+    database: Path | None
+
+    @property
+    def is_server(self) -> bool:
+        return self.uri.startswith(("http://", "https://"))
+
+    @property
+    def state(self) -> Path:
+        """This machine's folder for the store, the same from every project that uses it."""
+        if self.database:
+            return self.database.parent / STATE
+        return user_cache_path("attnmt") / sha256(redact(self.uri).encode()).hexdigest()[:16]
+
+    def lock(self, name: str) -> FileLock:
+        return FileLock(self.state / f"{name}.lock")
+
+    def experiment_id(self) -> str:
+        """The experiment that holds our runs, made on first use."""
+        with self.lock("experiment"):
+            experiment = self.client.get_experiment_by_name(EXPERIMENT)
+            if experiment is None:
+                home = self.database.parent if self.database else project_root()
+                return self.client.create_experiment(
+                    EXPERIMENT,
+                    artifact_location=None if self.is_server else _artifact_location(home),
+                    tags={"mlflow.experimentKind": "custom_model_development"},
+                )
+            if experiment.lifecycle_stage == "deleted":
+                raise UserError(
+                    f"the MLflow experiment {EXPERIMENT!r} was deleted; bring it back with "
+                    f"`mlflow experiments restore -x {experiment.experiment_id}`"
+                )
+            return experiment.experiment_id
+
+
+@contextmanager
+def open_store(create: bool = False) -> Iterator[Store]:
+    """Connect. A failure of the store, here or in the block, becomes a UserError."""
+    for key, value in MLFLOW_DEFAULTS.items():
+        os.environ.setdefault(key, value)
+    from mlflow import MlflowClient, MlflowException
+    from requests import RequestException
+    from sqlalchemy import make_url
+    from sqlalchemy.exc import SQLAlchemyError
+
+    logging.getLogger("mlflow.store.db.utils").addFilter(_has_no_traceback)
+    uri = os.environ.get("MLFLOW_TRACKING_URI") or "sqlite:///mlflow.db"
+    try:
+        database = None
+        if uri.startswith("sqlite:"):
+            database = (project_root() / (make_url(uri).database or "")).resolve()
+            if not _exists(database):
+                if not create:
+                    raise UserError(f"no MLflow store at {database}: `attnmt run` makes it")
+                _create(database)
+            _follow_move(database)
+            uri = _sqlite_uri(database)
+        yield Store(MlflowClient(uri, registry_uri=uri), uri, database)
+    except (MlflowException, RequestException, SQLAlchemyError, sqlite3.Error) as error:
+        raise UserError(redact(f"the MLflow store at {uri} failed: {_cause(error)}")) from None
+    except ModuleNotFoundError as error:
+        raise UserError(redact(f"the MLflow store at {uri} needs {error.name}")) from None
+
+
+def _has_no_traceback(record: logging.LogRecord) -> bool:
+    """MLflow logs a database error in full before it raises it."""
+    return not record.exc_info
+
+
+def _cause(error: BaseException) -> str:
+    """The innermost error, such as "Connection refused", without the layers around it."""
+    while inner := error.__cause__ or error.__context__:
+        error = inner
+    return str(error).partition("\n")[0][:500] or type(error).__name__
+
+
+def _sqlite_uri(database: Path) -> str:
+    from sqlalchemy import URL
+
+    return URL.create("sqlite", database=str(database)).render_as_string()
+
+
+def _artifact_location(home: Path) -> str:
+    return (home / ARTIFACTS / EXPERIMENT).as_uri()
+
+
+def _exists(database: Path) -> bool:
+    """SQLite leaves an empty file when it is asked to open one that is missing."""
+    return database.exists() and database.stat().st_size > 0
+
+
+def _create(database: Path) -> None:
+    """Build the tables aside, so that neither a second job nor a kill leaves half a database."""
+    from mlflow import MlflowClient
+
+    state = database.parent / STATE
+    with FileLock(state / "database.lock"), tempfile.TemporaryDirectory(dir=state) as folder:
+        if not _exists(database):
+            draft = Path(folder, database.name)
+            MlflowClient(_sqlite_uri(draft)).search_experiments()
+            draft.replace(database)
+
+
+def _follow_move(database: Path) -> None:
+    """If the folder was moved or copied, point the stored paths at where it is now."""
+    new = _artifact_location(database.parent)
+    with closing(sqlite3.connect(database, timeout=20)) as connection, connection:
+        query = "SELECT artifact_location FROM experiments WHERE name = ?"
+        (old,) = connection.execute(query, [EXPERIMENT]).fetchone() or [new]
+        if old == new or not Path(database.parent, ARTIFACTS).is_dir():
+            return
+        for table, column in _PATH_COLUMNS:
+            connection.execute(
+                f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+                f"WHERE instr({column} || '/', :old || '/') = 1",
+                {"old": old, "new": new},
+            )
