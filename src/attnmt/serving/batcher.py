@@ -1,0 +1,107 @@
+"""Translate together whatever requests arrived while the model was busy.
+
+Nothing waits for company: a lone request starts at once, and batches grow with the load.
+"""
+
+import asyncio
+import logging
+import traceback
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from typing import NamedTuple
+
+from starlette.exceptions import HTTPException
+
+from attnmt.errors import UserError
+from attnmt.results import Translation
+from attnmt.serving import limits
+from attnmt.translator import Translator
+
+log = logging.getLogger(__name__)
+
+Results = list[list[Translation]]
+
+
+class Search(NamedTuple):
+    """Requests share a batch only if they agree on all of this."""
+
+    translator: Translator
+    to: str
+    nbest: int = 1
+    attention: bool = False
+
+
+class Job(NamedTuple):
+    search: Search
+    texts: list[str]
+    characters: int
+    reply: asyncio.Future[Results]
+
+
+class Batcher:
+    """The queue belongs to the event loop; only the model runs in another thread."""
+
+    def __init__(self) -> None:
+        self._queue: deque[Job] = deque()
+        self._characters = 0
+        self._worker: asyncio.Task[None] | None = None
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="translate")
+
+    async def translate(self, search: Search, texts: list[str]) -> Results:
+        characters = sum(map(len, texts))
+        if (
+            len(self._queue) >= limits.MAX_QUEUED_REQUESTS
+            or self._characters + characters > limits.MAX_QUEUED_CHARACTERS
+        ):
+            raise HTTPException(503, "The queue is full: try again", {"Retry-After": "1"})
+        job = Job(search, texts, characters, asyncio.get_running_loop().create_future())
+        self._queue.append(job)
+        self._characters += characters
+        if self._worker is None or self._worker.done():
+            self._worker = asyncio.create_task(self._drain())
+        return await job.reply
+
+    async def _drain(self) -> None:
+        loop = asyncio.get_running_loop()
+        while self._queue:
+            for jobs in self._take():
+                outcomes = await loop.run_in_executor(self._thread, _translate, jobs)
+                for job, outcome in zip(jobs, outcomes, strict=True):
+                    if job.reply.cancelled():
+                        continue
+                    if isinstance(outcome, Exception):
+                        job.reply.set_exception(outcome)
+                    else:
+                        job.reply.set_result(outcome)
+
+    def _take(self) -> list[list[Job]]:
+        """The oldest jobs, in batches: at most as much text as one request may bring."""
+        batches: dict[Search, list[Job]] = {}
+        taken = 0
+        while self._queue and (
+            not batches or taken + self._queue[0].characters <= limits.MAX_CHARACTERS
+        ):
+            job = self._queue.popleft()
+            taken += job.characters
+            batches.setdefault(job.search, []).append(job)
+        self._characters -= taken
+        return list(batches.values())
+
+
+def _translate(jobs: list[Job]) -> list[Results | Exception]:
+    """Each job's results, or its error. One job's fault never fails its neighbours."""
+    translator, to, nbest, attention = jobs[0].search
+    texts = [text for job in jobs for text in job.texts]
+    try:
+        results = iter(translator.details(texts, to=to, nbest=nbest, attention=attention))
+    except Exception as error:
+        if len(jobs) > 1:
+            return [outcome for job in jobs for outcome in _translate([job])]
+        if isinstance(error, UserError):
+            return [error]
+        # An exception's message may quote the user's text, so only its place is logged.
+        place = "".join(traceback.format_tb(error.__traceback__))
+        log.error("translation failed with %s at\n%s", type(error).__name__, place)
+        return [HTTPException(500, f"Cannot translate text: {type(error).__name__}")]
+    return [list(islice(results, len(job.texts))) for job in jobs]

@@ -1,0 +1,88 @@
+"""Read a request's fields from JSON, a form or the query string, within the size limit."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Iterable
+from typing import Any
+from urllib.parse import parse_qsl
+
+from pydantic_core import from_json
+from starlette.exceptions import HTTPException
+from starlette.formparsers import MultiPartException, MultiPartParser
+from starlette.requests import ClientDisconnect, Request
+
+from attnmt.errors import UserError
+from attnmt.serving import limits
+
+JSON = "application/json"
+FORM = "application/x-www-form-urlencoded"
+MULTIPART = "multipart/form-data"
+
+_MAX_FIELDS = limits.MAX_TEXTS + 100
+
+
+async def read_fields(request: Request) -> dict[str, Any]:
+    kind = request.headers.get("content-type", FORM).partition(";")[0].strip().lower()
+    if kind not in (JSON, FORM, MULTIPART):
+        raise HTTPException(415, f"Invalid request: send {JSON}, {FORM} or {MULTIPART}")
+    try:
+        async with asyncio.timeout(limits.BODY_SECONDS):
+            if kind == MULTIPART:
+                return await _multipart(request)
+            body = b"".join([chunk async for chunk in _chunks(request)])
+        return _json(body) if kind == JSON else _form(request.scope["query_string"], body)
+    except (TimeoutError, ClientDisconnect):
+        raise HTTPException(408, f"The body did not arrive in {limits.BODY_SECONDS} s") from None
+    except UnicodeDecodeError:
+        raise UserError("Invalid request: the text is not in UTF-8") from None
+    except (ValueError, MultiPartException) as error:
+        raise UserError(f"Invalid request: cannot read the body as {kind}: {error}") from None
+
+
+async def _chunks(request: Request) -> AsyncGenerator[bytes, None]:
+    """Starlette's own limit would answer in plain text, which clients do not expect."""
+    declared, received = int(request.headers.get("content-length", 0)), 0
+    if declared <= limits.MAX_BODY_BYTES:
+        async for chunk in request.stream():
+            received += len(chunk)
+            if received > limits.MAX_BODY_BYTES:
+                break
+            yield chunk
+        else:
+            return
+    raise HTTPException(413, f"Invalid request: the body exceeds {limits.MAX_BODY_BYTES} bytes")
+
+
+def _json(body: bytes) -> dict[str, Any]:
+    fields = from_json(body.decode("utf-8-sig"), cache_strings=False)
+    if not isinstance(fields, dict):
+        raise ValueError("expected an object")
+    return fields
+
+
+def _form(query: bytes, body: bytes) -> dict[str, Any]:
+    """Starlette reads unescaped bytes as Latin-1, which would garble `curl -d q=Mañana`."""
+    if body.startswith(b"{"):
+        raise UserError(f"Invalid request: send JSON with the header Content-Type: {JSON}")
+    text = (query + b"&" + body).decode()
+    return _gather(
+        parse_qsl(text, keep_blank_values=True, errors="strict", max_num_fields=_MAX_FIELDS)
+    )
+
+
+async def _multipart(request: Request) -> dict[str, Any]:
+    parser = MultiPartParser(
+        request.headers,
+        _chunks(request),
+        max_files=0,
+        max_fields=_MAX_FIELDS,
+        max_part_size=limits.MAX_BODY_BYTES,
+    )
+    return _gather((name, str(value)) for name, value in (await parser.parse()).multi_items())
+
+
+def _gather(pairs: Iterable[tuple[str, str]]) -> dict[str, Any]:
+    """A repeated field becomes a list. Browsers send a form's line breaks as CR LF."""
+    fields: dict[str, list[str]] = {}
+    for name, value in pairs:
+        fields.setdefault(name, []).append(value.replace("\r\n", "\n"))
+    return {name: values if len(values) > 1 else values[0] for name, values in fields.items()}

@@ -1,0 +1,73 @@
+// The attention heat map: a column for each source word and a row for each target word.
+
+import { element } from "./element.js";
+
+const HINT = "Point at a word or a cell";
+const MAX_CELLS = 20000;
+
+const strongest = (weights) => weights.indexOf(Math.max(...weights));
+
+/** Draw `attention` into `box`; `caption` describes the word or cell that is pointed at. */
+export function drawHeatMap(box, caption, attention) {
+  const reason = whyNot(attention);
+  caption.textContent = reason ? "" : HINT;
+  box.replaceChildren(reason ? element("p", {}, reason) : table(caption, attention));
+}
+
+function whyNot(attention) {
+  if (!attention) return "This model has no attention, so there is no heat map.";
+  const cells = attention.source.length * attention.target.length;
+  if (cells === 0) return "There are no words to align.";
+  return cells > MAX_CELLS ? "This text is too long for a heat map." : null;
+}
+
+function table(caption, { source, target, weights }) {
+  const label = (scope) => (word) =>
+    element("th", { scope, tabIndex: 0 }, element("span", { dir: "auto" }, word));
+  const columns = source.map(label("col"));
+  const rows = target.map(label("row"));
+  const cells = weights.map((row) => row.map(() => element("td")));
+  const mark = (word, weight) => word.style.setProperty("--mark-weight", weight);
+  let aligned = null;
+
+  function clear() {
+    for (const word of [...columns, ...rows]) mark(word, 0);
+    aligned?.classList.remove("aligned");
+    caption.textContent = HINT;
+  }
+
+  /** Light up target word t and source word s, after `shade` has tinted their runners-up. */
+  function show(t, s, shade) {
+    clear();
+    shade?.();
+    mark(rows[t], 1);
+    mark(columns[s], 1);
+    aligned = cells[t][s];
+    aligned.classList.add("aligned");
+    caption.textContent = `${source[s]} → ${target[t]}: ${Math.round(weights[t][s] * 100)}%`;
+  }
+
+  const onPoint = (node, action) => (node.onpointerenter = node.onfocus = action);
+  weights.forEach((row, t) => {
+    const shade = () => row.forEach((weight, s) => mark(columns[s], weight));
+    onPoint(rows[t], () => show(t, strongest(row), shade));
+    row.forEach((weight, s) => {
+      cells[t][s].style.setProperty("--weight", weight);
+      onPoint(cells[t][s], () => show(t, s));
+    });
+  });
+  columns.forEach((word, s) => {
+    const column = weights.map((row) => row[s]);
+    const shade = () => column.forEach((weight, t) => mark(rows[t], weight));
+    onPoint(word, () => show(strongest(column), s, shade));
+  });
+
+  // A finger leaves as soon as it has tapped, and what it tapped should stay lit.
+  const onpointerleave = (event) => event.pointerType === "touch" || clear();
+  return element(
+    "table",
+    { onpointerleave, ariaLabel: "Attention of each target word to each source word" },
+    element("thead", {}, element("tr", {}, element("td"), ...columns)),
+    element("tbody", {}, ...rows.map((word, t) => element("tr", {}, word, ...cells[t]))),
+  );
+}
