@@ -1,0 +1,94 @@
+# Last preset: default
+#
+# Every setting of the pipeline. Edit this file and run `dvc repro`, or use `attnmt run -S`.
+
+corpus:
+  # A URL, a path, {en: FILE, es: FILE} for parallel files, `synthetic`, or a list of those.
+  source: https://storage.googleapis.com/download.tensorflow.org/data/spa-eng.zip
+  dev: null                 # your own dev set, in the same forms; null splits one off
+  test: null                # your own test set, likewise
+  columns: [en, es]         # the language of each column
+  source_lang: es           # translate from
+  target_lang: en           # translate to
+  more_directions: []       # further [from, to] pairs for the same model
+  encoding: utf-8
+  own_licence: null         # the terms of your own data, for the model card
+  synthetic_pairs: 12000    # the size of the `synthetic` source
+
+clean:
+  max_characters: 600       # longer sentences are dropped
+  max_length_ratio: 3.0     # so are pairs whose sides differ more in length
+  held_out_share: 0.05      # the share of a small corpus that goes to dev and test
+  dev_pairs: 2000           # about the most that dev gets
+  test_pairs: 4000          # about the most that test gets
+  max_train_pairs: null     # train on a random sample of this size
+  seed: 1
+
+tokenize:
+  units: subwords           # subwords, words or characters
+  source_vocabulary: null   # null suits the corpus
+  target_vocabulary: null
+  seed: 1
+  parent: null              # a model to fine-tune: a folder, a version or @champion
+
+model:
+  width: 192
+  cell: lstm                # rnn, gru or lstm
+  encoder: bidirectional    # one_way, bidirectional or convolutional
+  encoder_layers: 3
+  attention: multi_head     # none, summary, additive, dot, general or multi_head
+  heads: 4                  # for multi_head
+  input_feeding: false      # feed each step's attention result into the next step
+  start_from_summary: false # the encoder's summary is the decoder's first state
+  residual: true            # residual connections and layer norms
+  feed_forward: 512         # the width of the block after attention; 0 for none
+
+train:
+  steps: null               # the budget, in steps or epochs; with both null it suits the corpus
+  epochs: null
+  batch_tokens: null        # null suits the corpus, here and in the three other nulls below
+  optimizer: muon           # muon, adam or sgd
+  learning_rate: null
+  weight_decay: null
+  dropout: null
+  label_smoothing: 0.1
+  teacher_forcing: 1.0      # how often the decoder is fed the reference, not its own guess
+  augment: 0.25             # the share of sources that are made untidy
+  source_vectors: null      # a word2vec text file to start the embeddings from
+  target_vectors: null
+  freeze_vectors: false
+  validations: 8            # how many times dev BLEU is measured
+  seed: 1
+  device: auto              # auto, cpu or cuda
+  precision: auto           # auto, float32 or bfloat16
+  devices: 1                # processes on each machine
+  nodes: 1                  # machines
+
+decode:
+  beam: 5                   # 1 is greedy
+  length_penalty: 1.0
+  temperature: null         # a number samples instead of searching
+  seed: 1                   # for sampling
+  exact: false              # true is plain float32 search, with no shortcuts
+
+evaluate:
+  tokenizer: null           # for BLEU: 13a, intl, zh, char or none; null fits the language
+  resamples: 1000           # for the confidence intervals
+  examples: 10              # best and worst translations to list
+  heat_maps: 3
+
+register:
+  name: null                # null gives a name such as attnmt-es-en
+  auto_promote: false       # apply the gate of `attnmt promote` to each new version
+  min_sentences: 100        # the gate refuses to judge on fewer held-out sentences
+
+# Read by `attnmt study`, and by no stage.
+studies:
+  sizes: [30000, 60000, 90000, null]  # training pairs; null is all of them
+  attention: [none, dot, additive]
+  sentences:                # translated by every model of a study
+  - hace mucho frio aqui
+  - Ya no hay comida
+  - Mi casa es de color azul
+  - Solo sé que no sé nada
+  - Mañana no trabajo

@@ -1,0 +1,36 @@
+"""Note the checksums of the word vector files, so that editing one reruns `train`.
+
+They cannot be DVC dependencies themselves, because their params are usually null.
+"""
+
+import json
+from hashlib import file_digest
+
+from attnmt import paths
+from attnmt.errors import UserError, clean_exit
+from attnmt.params import load_params
+from attnmt.project.root import project_root
+
+CHECKSUMS = paths.RAW.parent / "vectors.json"
+
+
+def main() -> None:
+    train = load_params().train
+    known = json.loads(CHECKSUMS.read_bytes()) if CHECKSUMS.exists() else {}
+    checksums = {}
+    for name in filter(None, [train.source_vectors, train.target_vectors]):
+        if (path := project_root() / name).is_file():
+            with path.open("rb") as file:
+                checksums[name] = file_digest(file, "sha256").hexdigest()
+        elif name in known:  # a clone that pulled the model does not need the file
+            checksums[name] = known[name]
+        else:
+            raise UserError(f"train.source_vectors or target_vectors: there is no file {name}")
+    draft = CHECKSUMS.with_suffix(".tmp")
+    draft.write_text(json.dumps(checksums) + "\n")
+    draft.replace(CHECKSUMS)
+
+
+if __name__ == "__main__":
+    with clean_exit():
+        main()

@@ -1,0 +1,38 @@
+"""`attnmt run`: edit params.yaml, then become `dvc repro`."""
+
+import os
+from argparse import ArgumentParser, Namespace
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--preset",
+        metavar="NAME",
+        help="start from the defaults with this preset's overrides: a name or a YAML file",
+    )
+    parser.add_argument(
+        "-S",
+        "--set",
+        dest="settings",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="change one value in params.yaml, such as train.steps=500; may be repeated",
+    )
+    parser.add_argument("--force", action="store_true", help="run every stage, changed or not")
+    parser.add_argument("--no-run", action="store_true", help="only write params.yaml")
+
+
+def run(args: Namespace) -> None:
+    from attnmt import paths
+    from attnmt.project.launch import DVC, dvc_environment, require_project
+    from attnmt.project.settings import edit_params
+
+    root = require_project()
+    if args.preset or args.settings:
+        for change in edit_params(root / paths.PARAMS, args.preset, args.settings):
+            print(f"{paths.PARAMS}: {change}", flush=True)
+    if not args.no_run:
+        os.chdir(root)
+        # Replacing this process leaves signals and the exit status to DVC.
+        os.execve(DVC[0], [*DVC, "repro", *["--force"] * args.force], dvc_environment())

@@ -1,0 +1,1 @@
+# The default recipe, with no overrides: every setting but the corpus goes back to its default.

@@ -1,0 +1,121 @@
+"""Editing params.yaml: presets and single values, checked first and written with its comments."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, RoundTripRepresenter, YAMLError
+from ruamel.yaml.comments import CommentedSeq
+
+from attnmt.errors import UserError
+from attnmt.params import Params, read_yaml
+from attnmt.project.presets import defaults, merge, switch_preset
+
+_PRESET_LINE = re.compile(r"^# Last preset: (.*)\n", re.MULTILINE)
+
+
+def edit_params(path: Path, preset: str | None = None, settings: Sequence[str] = ()) -> list[str]:
+    """Apply a preset, then each `key=value`. Returns one line for each value that changed."""
+    before = after = read_yaml(path)
+    if preset:
+        last = _PRESET_LINE.search(path.read_text(encoding="utf-8"))
+        after = switch_preset(before, last and last[1], preset)
+    for setting in settings:
+        after = merge(after, parse_setting(setting))
+    Params.parse(after, f"{path.name} is left as it was")
+    if preset or after != before:
+        write_params(path, after, preset)
+    old, new = dict(_flatten(before)), dict(_flatten(after))
+    return [
+        f"{key}: {_show(old, key)} -> {_show(new, key)}"
+        for key in old | new
+        if _show(old, key) != _show(new, key)
+    ]
+
+
+def add_missing_keys(path: Path) -> None:
+    write_params(path, merge(defaults(), read_yaml(path)))
+
+
+def parse_setting(setting: str) -> dict[str, Any]:
+    """`train.steps=5` gives {"train": {"steps": 5}}."""
+    key, equals, text = setting.partition("=")
+    if not equals or "." not in key:
+        raise UserError(f"-S takes section.key=value, such as train.steps=500, not {setting!r}")
+    value = _parse_value(text)
+    for name in reversed(key.strip().split(".")):
+        value = {name: value}
+    return value
+
+
+def _parse_value(text: str) -> Any:
+    """Lists, quoted text, numbers, booleans and null are YAML. The rest is text, to the letter."""
+    if not re.fullmatch(r"""[\[{"'].*|[-+]?[\d.][\d.e+-]*|true|false|null|""", text, re.I | re.S):
+        return text
+    try:
+        value = YAML(typ="safe").load(text)
+    except (YAMLError, ValueError):
+        raise UserError(f"-S: {text!r} is not a valid YAML value") from None
+    return value if isinstance(value, str | int | float | list | dict | None) else text
+
+
+def write_params(path: Path, values: Mapping[str, Any], preset: str | None = None) -> None:
+    """Make the file hold exactly `values`, touching only the lines that differ."""
+    document = read_yaml(path, typ="rt")
+    _update(document, values)
+    text = _dump(document)
+    if preset:
+        text = f"# Last preset: {preset}\n" + _PRESET_LINE.sub("", text)
+    draft = path.with_name(f".{path.name}.tmp")
+    draft.write_text(text, encoding="utf-8")
+    draft.replace(path)
+
+
+def _update(document: dict[str, Any], values: Mapping[str, Any]) -> None:
+    for key in document.keys() - values.keys():
+        del document[key]
+    for key, value in values.items():
+        if isinstance(value, dict) and isinstance(document.get(key), dict):
+            _update(document[key], value)
+        elif key not in document or document[key] != value:
+            document[key] = _on_one_line(value)
+
+
+def _on_one_line(value: Any) -> Any:
+    if not isinstance(value, list):
+        return value
+    items = CommentedSeq(value)
+    items.fa.set_flow_style()
+    return items
+
+
+class _SpeltOutNulls(RoundTripRepresenter):
+    """By default None is written as nothing at all."""
+
+
+_SpeltOutNulls.add_representer(
+    type(None), lambda writer, _: writer.represent_scalar("tag:yaml.org,2002:null", "null")
+)
+
+
+def _dump(document: Any) -> str:
+    yaml, stream = YAML(), StringIO()
+    yaml.Representer, yaml.width = _SpeltOutNulls, 4096
+    yaml.dump(document, stream)
+    return stream.getvalue()
+
+
+def _flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _show(values: Mapping[str, Any], key: str) -> str:
+    if key not in values:
+        return "(not set)"
+    return _dump(_on_one_line([values[key]])).strip()[1:-1]
