@@ -53,6 +53,8 @@ def named_language(label: str, readers: tuple[str, ...] = ()) -> str | None:
     names = _names(readers)
     if code := names.get(strip_accents(label.casefold())):
         return code
+    if label.lower() == "src":  # a kind of Sardinian, but never meant so
+        return None
     if CODE.fullmatch(label) and (label in readers or base_language(label) in names.values()):
         return label
     return None

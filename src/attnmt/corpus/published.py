@@ -1,4 +1,6 @@
-"""What is known of particular corpora, by their exact place: a checksum and a licence."""
+"""What is known of particular corpora, by their place: checksum, licence and language."""
+
+import re
 
 SYNTHETIC = "synthetic"
 DEFAULT_URL = "https://storage.googleapis.com/download.tensorflow.org/data/spa-eng.zip"
@@ -18,6 +20,12 @@ _LICENCES = {
     "https://raw.githubusercontent.com/multi30k/dataset/": _MULTI30K,
     "https://github.com/multi30k/dataset/": _MULTI30K,
 }
+
+
+def manythings_language(name: str) -> str | None:
+    """The second column's language in an archive named as manythings.org does: fra-eng.zip."""
+    match = re.search(r"\b([a-z]{3})-eng\.zip", name)
+    return match[1] if match else None
 
 
 def licence(place: str) -> str | None:

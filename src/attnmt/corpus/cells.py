@@ -1,0 +1,59 @@
+"""From the lines of a table to its cells."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+
+# The line where a record starts, then its cells, or the reason why it has none.
+Record = tuple[int, list[str] | str]
+
+_CELL = r'(?:"(?:[^"\t]|"")*+"|[^"\t\r\n]*+)'
+_QUOTED_RECORD = re.compile(rf"{_CELL}(?:\t{_CELL})+")
+_MAX_CELL_LINES = 20
+
+
+def records(lines: Iterable[str], delimiter: str, quoted: bool) -> Iterator[Record]:
+    if not quoted:
+        for number, line in enumerate(lines, 1):
+            yield number, line.rstrip("\r\n").split(delimiter)
+        return
+    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
+    while True:
+        start = reader.line_num + 1
+        try:
+            yield start, next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            # A quote that is never closed takes the following lines with it.
+            for number in range(start, reader.line_num + 1):
+                yield number, "broken quoting"
+
+
+def tabs_are_quoted(lines: Iterable[str], width: int) -> bool:
+    """Whether a spreadsheet wrote this tab-separated file, with quoting as in CSV.
+
+    In most such files a quotation mark is just a character of the sentence. So every mark must
+    be where a spreadsheet would put it, and something must show that one did: a doubled mark, a
+    cell of several lines, or marks around every cell of several rows.
+    """
+    shown, all_quoted, rows, record = False, True, 0, ""
+    for line in lines:
+        if not record and '"' not in line:
+            all_quoted &= "\t" not in line.strip()
+            continue
+        record += line
+        if record.count('"') % 2:
+            if record.count("\n") > _MAX_CELL_LINES:
+                return False
+            continue
+        text, record = record.rstrip("\r\n"), ""
+        if not _QUOTED_RECORD.fullmatch(text if "\t" in text else f"{text}\t"):
+            return False
+        cells = text.split("\t")
+        if "\n" in text and len(cells) != width:
+            return False
+        shown |= "\n" in text or any('""' in cell[1:-1] for cell in cells)
+        all_quoted &= all(cell.startswith('"') or cell.isdigit() for cell in cells if cell)
+        rows += 1
+    return not record and (shown or (all_quoted and rows >= 3))

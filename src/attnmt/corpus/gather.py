@@ -1,0 +1,140 @@
+"""Keep data/raw equal to the files that the settings name, quickly when nothing has changed."""
+
+import filecmp
+import hashlib
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from attnmt.corpus import published, synthetic
+from attnmt.corpus.config import SPLITS, CorpusConfig
+from attnmt.corpus.files import refuse_web_page, unpack
+from attnmt.corpus.source import Source, file_name, is_url
+from attnmt.errors import UserError
+
+DOWNLOADS = Path("data/downloads")
+SYNTHETIC_SEED = 1
+
+
+def copy_of(folder: Path, place: str) -> Path:
+    """Where `folder` keeps a path's or URL's file: under its own name, which tells the format."""
+    return folder / hashlib.sha256(place.encode()).hexdigest()[:12] / file_name(place)
+
+
+def gather(config: CorpusConfig, raw: Path, root: Path) -> None:
+    """`root` is the real project, which under `dvc exp run --temp` is not the working folder."""
+    sources = [source for split in SPLITS for source in config.sources(split)]
+    places = {place: source for source in sources for place in source.places}
+    _refuse_ambiguous_mirror([place for place in places if is_url(place)])
+    for place, source in places.items():
+        copy = copy_of(raw, place)
+        if place == published.SYNTHETIC:
+            _write_synthetic(copy, config.synthetic_pairs)
+            continue
+        origin = _remote(place, source, copy, root) if is_url(place) else _local(place, copy, root)
+        if copy.is_file() and filecmp.cmp(origin, copy, shallow=False):
+            _verify_checksums(place, source, origin)
+        else:
+            _verify(place, source, origin)
+            with _replacing(copy) as staged:
+                shutil.copyfile(origin, staged)
+            print(f"{place}: took {origin}", file=sys.stderr)
+
+    copies = {copy_of(raw, place) for place in places}
+    for path in sorted(raw.rglob("*"), reverse=True):
+        if path.is_file() and path not in copies:
+            path.unlink()
+        elif path.is_dir() and not any(path.iterdir()):
+            path.rmdir()
+
+
+def _local(place: str, copy: Path, root: Path) -> Path:
+    path = Path(os.path.expanduser(place))  # noqa: PTH111 (Path's raises on an unknown user)
+    if path.resolve().is_relative_to(copy.parents[1].resolve()):
+        raise UserError(f"{place} is in {copy.parents[1]}, which the pipeline overwrites: move it")
+    for candidate in (path, root / path):
+        if candidate.is_dir():
+            raise UserError(f"{place} is a folder: name the file, or list the files in it")
+        if candidate.exists():
+            return candidate
+    for kept in (copy, root / copy):
+        if kept.is_file():
+            print(f"{place} is not here: using its copy, {kept}", file=sys.stderr)
+            return kept
+    raise UserError(f"the corpus file {place} does not exist; paths start from {root}")
+
+
+def _remote(url: str, source: Source, copy: Path, root: Path) -> Path:
+    downloaded = copy_of(root / DOWNLOADS, url)
+    if mirrored := _mirrored(url):
+        return mirrored
+    for kept in (copy, root / copy, downloaded):
+        if kept.is_file() and (not source.sha256 or _sha256(kept) == source.sha256.lower()):
+            return kept
+    from attnmt.corpus.fetch import fetch  # `requests` is slow to import
+
+    (root / DOWNLOADS).mkdir(parents=True, exist_ok=True)
+    (root / DOWNLOADS / ".gitignore").write_text("*\n")
+    fetch(url, downloaded, partial(_verify, url, source))
+    return downloaded
+
+
+def _mirrored(url: str) -> Path | None:
+    mirror = os.environ.get("ATTNMT_MIRROR")
+    if mirror and (path := Path(mirror).expanduser() / file_name(url)).is_file():
+        return path
+    return None
+
+
+def _refuse_ambiguous_mirror(urls: list[str]) -> None:
+    owners: dict[Path, str] = {}
+    for url in urls:
+        if (path := _mirrored(url)) and owners.setdefault(path, url) != url:
+            raise UserError(f"{path} cannot stand for both {owners[path]} and {url}")
+
+
+def _verify(place: str, source: Source, path: Path) -> None:
+    for file in unpack(place, path, member=source.member):
+        if not file.member:
+            refuse_web_page(place, file.head())
+        file.check()
+    if not path.stat().st_size:
+        raise UserError(f"{place} is empty")
+    _verify_checksums(place, source, path)
+
+
+def _verify_checksums(place: str, source: Source, path: Path) -> None:
+    if source.sha256 and (actual := _sha256(path)) != source.sha256.lower():
+        raise UserError(f"{place} has the SHA-256 checksum {actual}, not {source.sha256}")
+    if pinned := published.TEXT_SHA256.get(place):
+        with unpack(place, path)[0].open() as text:
+            if hashlib.file_digest(text, "sha256").hexdigest() != pinned:
+                raise UserError(
+                    f"{path} fails the checksum of {place}. "
+                    "To train on it all the same, set corpus.source to its path"
+                )
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _write_synthetic(copy: Path, count: int) -> None:
+    pairs = [("en", "es"), *synthetic.generate(count, SYNTHETIC_SEED)]
+    text = "".join(f"{english}\t{spanish}\n" for english, spanish in pairs)
+    with _replacing(copy) as staged:
+        staged.write_bytes(text.encode())
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[Path]:
+    """A place to write, which becomes `path` only when it is complete."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    staged = path.with_name(".partial")
+    yield staged
+    staged.replace(path)

@@ -1,0 +1,36 @@
+"""Parallel files: one for each language, with line n of each saying the same."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from attnmt.corpus.files import File
+from attnmt.corpus.table import is_table
+from attnmt.corpus.tally import Row
+from attnmt.errors import UserError
+from attnmt.languages import named_language
+
+
+def read_parallel(files: Mapping[str, File]) -> Iterator[Row]:
+    counts = {file.name: _length(file) for file in files.values()}
+    if len(set(counts.values())) > 1:
+        lengths = " and ".join(f"{name} has {count}" for name, count in counts.items())
+        raise UserError(f"parallel files must have the same number of lines, but {lengths}")
+    for number, lines in enumerate(
+        zip(*(file.lines() for file in files.values()), strict=False), 1
+    ):
+        yield number, dict(zip(files, lines, strict=True))
+
+
+def _length(file: File) -> int:
+    """The number of lines, without blank ones at the very end."""
+    return max((number for number, line in enumerate(file.lines(), 1) if line.strip()), default=0)
+
+
+def name_and_language(file: File, wanted: tuple[str, ...]) -> tuple[str, str] | None:
+    """("train", "en") for train.en, train_en.txt or train.english.txt, if it is not a table."""
+    name = file.inner_name.name.removesuffix(".txt")
+    for separator in (r"\.", "[._ -]"):
+        *start, label = re.split(separator, name)
+        if code := named_language(label, wanted):
+            return None if is_table(file, wanted) else (".".join(start), code)
+    return None

@@ -1,0 +1,102 @@
+"""The one way from a user's files, in any format, to sentence pairs."""
+
+import re
+import sys
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from attnmt.corpus.config import CorpusConfig
+from attnmt.corpus.documents import Document, find_documents
+from attnmt.corpus.published import manythings_language
+from attnmt.corpus.source import Source
+from attnmt.corpus.tally import Tally
+from attnmt.errors import UserError
+from attnmt.languages import closest
+from attnmt.pairs import Pair
+
+Direction = tuple[str, str]
+
+_BREAKS = re.compile(r"[\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]+")
+
+
+def read_corpus(
+    paths: Sequence[str | Path],
+    columns: Sequence[str | None],
+    encoding: str = "utf-8",
+    directions: Sequence[Direction] | None = None,
+) -> list[Pair]:
+    """The pairs in local files, for a command. What was skipped is told on standard error.
+
+    `columns` are the languages of a table without a header. By default the pairs go from the
+    first of them to the second.
+    """
+    settings = {"source": list(map(str, paths)), "columns": list(columns), "encoding": encoding}
+    sources = CorpusConfig.parse(settings, "options").sources("train")
+    first, second, *_ = filter(None, columns)
+    tally = Tally()
+    pairs = [pair for _, _, pair in read_sources(sources, directions or [(first, second)], tally)]
+    print(tally.summary(), file=sys.stderr)
+    return pairs
+
+
+def read_sources(
+    sources: Sequence[Source],
+    directions: Sequence[Direction],
+    tally: Tally,
+    locate: Callable[[str], Path] = Path,
+) -> Iterator[tuple[str, int, Pair]]:
+    """(file, line, pair) for each row and each of the `directions` that the row has."""
+    wanted = tuple(dict.fromkeys(code for direction in directions for code in direction))
+    for document in find_documents(sources, wanted, locate):
+        if (named := manythings_language(document.name)) and not closest(named, wanted):
+            tally.notes.append(f"warning: {document.name} is named for {named}, but not read as it")
+        yield from _read_document(document, tuple(directions), wanted, tally)
+
+
+def _read_document(
+    document: Document, directions: tuple[Direction, ...], wanted: tuple[str, ...], tally: Tally
+) -> Iterator[tuple[str, int, Pair]]:
+    name, before = document.name, tally.pairs
+    others: tuple[str, ...] = ()
+    for line, row in document.rows(wanted, tally):
+        if isinstance(row, str):
+            tally.skip(name, line, row)
+            continue
+        served = _served(tuple(row), directions)
+        if not served:
+            others = max(others, tuple(row), key=len)
+            tally.skip(name, line, "language missing")
+        for source_key, target_key, source_lang, target_lang in served:
+            source, target = _one_line(row[source_key]), _one_line(row[target_key])
+            if source and target:
+                tally.pairs += 1
+                yield name, line, Pair(source, target, source_lang, target_lang)
+            else:
+                tally.skip(name, line, "empty side" if source or target else "empty row")
+    if tally.pairs == before:
+        arrows = " or ".join(f"{source}-{target}" for source, target in directions)
+        hint = (
+            f"Its languages are taken to be {', '.join(others)}: "
+            "check corpus.columns, corpus.source_lang and corpus.target_lang"
+        )
+        details = [hint] if others else tally.reasons(name)
+        raise UserError("\n".join([f"{name} holds no {arrows} pairs.", *details]))
+
+
+@lru_cache(maxsize=1024)
+def _served(keys: tuple[str, ...], directions: tuple[Direction, ...]) -> list[tuple[str, ...]]:
+    """The directions that a row with these languages has, after the row's own two codes."""
+    served: list[tuple[str, ...]] = []
+    for source, target in directions:
+        source_key, target_key = closest(source, keys), closest(target, keys)
+        if source_key and target_key and source_key != target_key:
+            served.append((source_key, target_key, source, target))
+    return served
+
+
+def _one_line(text: str) -> str:
+    """Without outer spaces, tabs or line breaks, and with its accents composed."""
+    text = text.strip()
+    return unicodedata.normalize("NFC", text if text.isprintable() else _BREAKS.sub(" ", text))
