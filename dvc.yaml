@@ -85,6 +85,8 @@ stages:
     plots:
     - reports/history.csv:
         cache: false
+        x: step
+        y: train_loss
 
   evaluate:
     desc: Score the model on the test set, and draw its curves and heat maps
@@ -132,4 +134,19 @@ stages:
     - register
 
 plots:
-- reports/evaluation
+- Loss:
+    x: step
+    y:
+      reports/history.csv: [train_loss, dev_loss]
+- Accuracy:
+    x: step
+    y:
+      reports/history.csv: [train_accuracy, dev_accuracy]
+- Dev BLEU:
+    x: step
+    y:
+      reports/history.csv: dev_bleu
+- reports/evaluation/attention.png
+- reports/evaluation/bleu_by_length.png
+- reports/evaluation/curves.png
+- reports/evaluation/examples.png

@@ -28,10 +28,11 @@ def defaults() -> dict[str, Any]:
 
 
 def merge(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """Override key by key within each section. A key's value is replaced whole."""
     merged = dict(base)
-    for key, value in overrides.items():
-        both_nest = isinstance(value, dict) and isinstance(base.get(key), dict)
-        merged[key] = merge(base[key], value) if both_nest else value
+    for name, section in overrides.items():
+        both_have_keys = isinstance(section, dict) and isinstance(base.get(name), dict)
+        merged[name] = base[name] | section if both_have_keys else section
     return merged
 
 

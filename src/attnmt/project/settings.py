@@ -1,13 +1,13 @@
 """Editing params.yaml: presets and single values, checked first and written with its comments."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from io import StringIO
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML, RoundTripRepresenter, YAMLError
-from ruamel.yaml.comments import CommentedSeq
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from attnmt.errors import UserError
 from attnmt.params import Params, read_yaml
@@ -27,7 +27,7 @@ def edit_params(path: Path, preset: str | None = None, settings: Sequence[str] =
     Params.parse(after, f"{path.name} is left as it was")
     if preset or after != before:
         write_params(path, after, preset)
-    old, new = dict(_flatten(before)), dict(_flatten(after))
+    old, new = _by_key(before), _by_key(after)
     return [
         f"{key}: {_show(old, key)} -> {_show(new, key)}"
         for key in old | new
@@ -41,13 +41,11 @@ def add_missing_keys(path: Path) -> None:
 
 def parse_setting(setting: str) -> dict[str, Any]:
     """`train.steps=5` gives {"train": {"steps": 5}}."""
-    key, equals, text = setting.partition("=")
-    if not equals or "." not in key:
+    name, equals, text = setting.partition("=")
+    section, _, key = name.strip().partition(".")
+    if not (equals and key):
         raise UserError(f"-S takes section.key=value, such as train.steps=500, not {setting!r}")
-    value = _parse_value(text)
-    for name in reversed(key.strip().split(".")):
-        value = {name: value}
-    return value
+    return {section: {key: _parse_value(text.strip())}}
 
 
 def _parse_value(text: str) -> Any:
@@ -57,7 +55,7 @@ def _parse_value(text: str) -> Any:
     try:
         value = YAML(typ="safe").load(text)
     except (YAMLError, ValueError):
-        raise UserError(f"-S: {text!r} is not a valid YAML value") from None
+        return text
     return value if isinstance(value, str | int | float | list | dict | None) else text
 
 
@@ -73,20 +71,20 @@ def write_params(path: Path, values: Mapping[str, Any], preset: str | None = Non
     draft.replace(path)
 
 
-def _update(document: dict[str, Any], values: Mapping[str, Any]) -> None:
+def _update(document: dict[str, Any], values: Mapping[str, Any], sections: bool = True) -> None:
     for key in document.keys() - values.keys():
         del document[key]
     for key, value in values.items():
-        if isinstance(value, dict) and isinstance(document.get(key), dict):
-            _update(document[key], value)
+        if sections and isinstance(document.get(key), dict):
+            _update(document[key], value, sections=False)
         elif key not in document or document[key] != value:
-            document[key] = _on_one_line(value)
+            document[key] = value if sections else _on_one_line(value)
 
 
 def _on_one_line(value: Any) -> Any:
-    if not isinstance(value, list):
+    if not isinstance(value, list | dict):
         return value
-    items = CommentedSeq(value)
+    items = CommentedSeq(value) if isinstance(value, list) else CommentedMap(value)
     items.fa.set_flow_style()
     return items
 
@@ -107,12 +105,13 @@ def _dump(document: Any) -> str:
     return stream.getvalue()
 
 
-def _flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in values.items():
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
+def _by_key(sections: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        f"{name}.{key}": value
+        for name, section in sections.items()
+        if isinstance(section, dict)
+        for key, value in section.items()
+    }
 
 
 def _show(values: Mapping[str, Any], key: str) -> str:

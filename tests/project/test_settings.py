@@ -1,0 +1,133 @@
+import re
+import shutil
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from attnmt.errors import UserError
+from attnmt.params import Params, load_params, read_yaml
+from attnmt.project.layout import TEMPLATE
+from attnmt.project.presets import defaults, preset_names, switch_preset
+from attnmt.project.settings import edit_params, parse_setting, write_params
+
+
+@pytest.fixture
+def params(tmp_path):
+    path = shutil.copyfile(TEMPLATE / "params.yaml", tmp_path / "params.yaml")
+    write_params(path, defaults(), preset="default")
+    return path
+
+
+def comments(path):
+    return re.findall("# .*", path.read_text())[1:]
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("5", 5),
+        ("1e-3", 0.001),
+        ("null", None),
+        ("", None),
+        ("true", True),
+        ("no", "no"),
+        ("[en,fr]", ["en", "fr"]),
+        ("{en: a.txt, de: b.txt}", {"en": "a.txt", "de": "b.txt"}),
+        ("'5'", "5"),
+        ("@champion", "@champion"),
+        ("2024-01-31", "2024-01-31"),
+        ("../my pairs #2: final.tsv", "../my pairs #2: final.tsv"),
+        ("[2024] pairs.tsv", "[2024] pairs.tsv"),
+        ("https://example.org/a.zip?v=1", "https://example.org/a.zip?v=1"),
+    ],
+)
+def test_values_are_read_as_people_type_them(text, value):
+    assert parse_setting(f"a.b={text}") == {"a": {"b": value}}
+
+
+def test_a_change_is_written_and_reported_and_keeps_the_comments(params):
+    before = comments(params)
+    changes = edit_params(params, None, ["decode.beam=2", "corpus.columns=[en,es,fr]"])
+    assert changes == ["corpus.columns: [en, es] -> [en, es, fr]", "decode.beam: 5 -> 2"]
+    assert load_params(params).decode.beam == 2
+    assert comments(params) == before
+
+
+def test_a_value_is_replaced_whole(params):
+    edit_params(params, None, ["corpus.source={en: a.txt, es: b.txt}"])
+    edit_params(params, None, ["corpus.source={path: c.tsv}"])
+    assert load_params(params).corpus.source == {"path": "c.tsv"}
+
+
+@pytest.mark.parametrize(
+    ("preset", "setting", "named"),
+    [
+        ("demo", "train.stepz=5", "train.stepz: unknown key"),
+        (None, "decode.beam=wide", "decode.beam"),
+        (None, "beam=2", "section.key=value"),
+        (None, "decode.beam", "section.key=value"),
+        (None, "corpus.columns=[en,fr", "corpus.columns"),
+        ("dmeo", "decode.beam=2", "one of .*demo"),
+    ],
+)
+def test_a_bad_change_is_refused_and_writes_nothing(params, preset, setting, named):
+    before = params.read_bytes()
+    with pytest.raises(UserError, match=named):
+        edit_params(params, preset, [setting])
+    assert params.read_bytes() == before
+
+
+@pytest.mark.parametrize("name", preset_names())
+def test_a_preset_is_valid_and_leaves_nothing_behind(params, name):
+    before = comments(params)
+    edit_params(params, name)
+    edit_params(params, "default")
+    assert load_params(params) == Params()
+    assert comments(params) == before
+
+
+@given(st.sampled_from(preset_names()), st.sampled_from(preset_names()))
+@settings(max_examples=20)
+def test_presets_never_stack(first, second):
+    after_first = switch_preset(defaults(), None, first)
+    assert switch_preset(after_first, first, second) == switch_preset(defaults(), None, second)
+
+
+def test_a_preset_leaves_the_users_corpus_alone(params):
+    mine = ["corpus.source=mine.tsv", "corpus.columns=[en,fr]", "corpus.source_lang=fr"]
+    edit_params(params, "demo", mine)
+    corpus = load_params(params).corpus
+    edit_params(params, "default")
+    assert load_params(params) == Params(corpus=corpus)
+
+
+def test_a_preset_that_names_a_source_replaces_the_whole_corpus(params):
+    edit_params(params, None, ["corpus.source=mine.tsv", "corpus.test=test.tsv"])
+    edit_params(params, "demo")
+    assert load_params(params).corpus.test is None
+
+
+def test_the_users_own_preset_file(params, tmp_path):
+    mine = tmp_path / "wide.yaml"
+    mine.write_text("model: {width: 512}")
+    edit_params(params, str(mine))
+    assert load_params(params).model.width == 512
+    mine.unlink()
+    edit_params(params, "default")
+    assert load_params(params) == Params()
+
+
+def test_a_preset_mends_a_broken_file(params):
+    params.write_text(params.read_text().replace("  beam:", "  baem:"))
+    edit_params(params, "default")
+    assert read_yaml(params) == defaults()
+
+
+@given(st.text(st.characters(exclude_categories=["Cs"]), max_size=20))
+@settings(max_examples=25)
+def test_any_text_survives_the_file(tmp_path_factory, text):
+    path = tmp_path_factory.mktemp("text") / "params.yaml"
+    path.write_text("corpus:\n  own_licence: null  # a comment\n")
+    write_params(path, {"corpus": {"own_licence": text}})
+    assert read_yaml(path) == {"corpus": {"own_licence": text}}
