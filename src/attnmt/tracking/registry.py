@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
 from attnmt import paths
+from attnmt.bundle import Bundle
 from attnmt.errors import UserError
+from attnmt.params import Params, load_params
 from attnmt.project.root import project_root
 from attnmt.tracking.config import NAME_PATTERN
 from attnmt.tracking.store import Store, open_store, redact
@@ -46,7 +48,7 @@ def resolve(ref: str | int | Version) -> Version:
             "a version number, models:/NAME@ALIAS or models:/NAME/VERSION"
         )
     with open_store() as store:
-        name = match["name"] or project_model_name(store)
+        name = model_name(store, match["name"])
         known = aliases(store, name)
         if alias := match["alias"]:
             if alias not in known:
@@ -82,23 +84,25 @@ def fetch(ref: str | int | Version) -> Path:
                 folder.parent.mkdir(exist_ok=True)
                 with tempfile.TemporaryDirectory(dir=folder.parent) as draft:
                     copy = download_artifacts(source, dst_path=draft, tracking_uri=store.uri)
-                    _verify(Path(copy))
+                    Bundle.open(Path(copy))  # A damaged download must not be kept.
                     Path(copy).rename(folder)
         return folder
 
 
-def _verify(folder: Path) -> None:
-    from attnmt.bundle import Bundle
+def project_params() -> Params:
+    """Outside a project, the defaults."""
+    path = project_root() / paths.PARAMS
+    return load_params(path) if path.exists() else Params()
 
-    Bundle.open(folder)
 
-
-def project_model_name(store: Store) -> str:
-    """The name that params.yaml gives, or outside a project that of the store's only model."""
-    from attnmt.params import load_params
-
-    if (path := project_root() / paths.PARAMS).exists():
-        params = load_params(path)
+def model_name(store: Store, given: str | None = None) -> str:
+    """The name given, or the project's, or outside a project that of the store's only model."""
+    if given:
+        if not re.fullmatch(NAME_PATTERN, given):
+            raise UserError(f"{given!r} is not the name of a registered model")
+        return given
+    if (project_root() / paths.PARAMS).exists():
+        params = project_params()
         return params.registry.model_name(params.corpus.directions)
     names = [model.name for model in registered_models(store)]
     if len(names) != 1:

@@ -53,11 +53,15 @@ _PATH_COLUMNS = [
     ("model_versions", "storage_location"),
 ]
 
+_USER_AND_PASSWORD = re.compile(r"(?<=://)(?:[^/\s:]*:\S*|[^/\s]*)@")
+_SECRET_IN_QUERY = re.compile(
+    r"([?&][\w-]*(?:token|secret|passw|credential|sig|key|auth)[\w-]*=)[^&\s\"']+", re.IGNORECASE
+)
+
 
 def redact(text: str) -> str:
-    """Blank the user, password and query of every URI in `text`."""
-    text = re.sub(r"://\S*@", "://redacted@", text)
-    return re.sub(r"(://[^\s?]*)\?[^\s\"']+", r"\1?redacted", text)
+    """Take the credentials out of every URI in `text`."""
+    return _SECRET_IN_QUERY.sub(r"\1redacted", _USER_AND_PASSWORD.sub("", text))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,110 @@
+"""Moving @champion, and the history that MLflow does not keep.
+
+The registered model's `champions` tag lists the versions that led to today's, oldest first. The
+alias has the last word: if the list ends otherwise, the alias was moved by hand and is appended.
+So a promotion moves the alias first and a rollback shortens the list first, and a kill between
+the two steps of either leaves a history that reads true.
+"""
+
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+from attnmt.bundle import Bundle
+from attnmt.errors import UserError
+from attnmt.tracking import registry
+from attnmt.tracking.registry import CHALLENGER, CHAMPION
+from attnmt.tracking.store import Store, redact
+
+HISTORY = "champions"
+MAX_HISTORY = 500  # What fits in a tag.
+CLAIM_SECONDS = 60
+
+
+class Champion:
+    """A model's champion as it was on opening. Hold the lock `model-NAME` while using it."""
+
+    def __init__(self, store: Store, name: str) -> None:
+        self.store, self.name = store, name
+        self.current = registry.aliases(store, name).get(CHAMPION)
+
+    def record(self, version: int, decision: str) -> None:
+        """Add a tag to the version, named by the time, which MLflow's UI shows on its page."""
+        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        self.store.client.set_model_version_tag(
+            self.name, str(version), f"decision {now}", redact(decision)
+        )
+
+    def crown(self, version: int, decision: str) -> None:
+        with self._claim():
+            history = self._history()
+            self._move(version)
+            self._save([*history, version])
+            self.record(version, decision)
+            if registry.aliases(self.store, self.name).get(CHALLENGER) == version:
+                self.store.client.delete_registered_model_alias(self.name, CHALLENGER)
+
+    def roll_back(self, reason: str) -> int:
+        """Restore the last champion before this one that still exists, and return its number."""
+        with self._claim():
+            history = self._history()
+            existing = registry.versions(self.store, self.name)
+            while history and (history[-1] == self.current or history[-1] not in existing):
+                history.pop()
+            if not history:
+                raise UserError(f"{self.name} has no earlier champion to go back to")
+            leaving, restored = self.current, history[-1]
+            Bundle.open(registry.fetch(registry.Version(self.name, restored)))
+            self._save(history)
+            self._move(restored)
+            if leaving is not None:
+                self.record(leaving, f"rolled back to version {restored}. {reason}".strip())
+            self.record(restored, f"restored as champion by a rollback. {reason}".strip())
+            return restored
+
+    def _tags(self) -> dict[str, str]:
+        return self.store.client.get_registered_model(self.name).tags
+
+    def _history(self) -> list[int]:
+        history = [int(word) for word in self._tags().get(HISTORY, "").split() if word.isdecimal()]
+        if self.current is not None and history[-1:] != [self.current]:
+            history.append(self.current)
+            self._save(history)
+            self.record(self.current, "found to be champion: the alias was moved outside attnmt.")
+        return history
+
+    def _save(self, history: list[int]) -> None:
+        text = " ".join(map(str, history[-MAX_HISTORY:]))
+        self.store.client.set_registered_model_tag(self.name, HISTORY, text)
+
+    def _move(self, version: int) -> None:
+        self.store.client.set_registered_model_alias(self.name, CHAMPION, str(version))
+        self.current = version
+
+    @contextmanager
+    def _claim(self) -> Iterator[None]:
+        """Stand in for compare-and-set between machines, which share no lock.
+
+        Each writes a claim and then reads them all, so of two at once at least one sees the other.
+        """
+        client, mine = self.store.client, f"claim {uuid.uuid4().hex}"
+        client.set_registered_model_tag(self.name, mine, int(time.time()))
+        try:
+            for key, made in self._tags().items():
+                if key.startswith("claim ") and key != mine:
+                    if time.time() - int(made) < CLAIM_SECONDS:
+                        raise UserError(
+                            f"conflict: another machine is moving the champion of {self.name}. "
+                            "Nothing was changed; try again in a minute"
+                        )
+                    client.delete_registered_model_tag(self.name, key)
+            if (now := registry.aliases(self.store, self.name).get(CHAMPION)) != self.current:
+                raise UserError(
+                    f"conflict: the champion of {self.name} changed meanwhile, from version "
+                    f"{self.current} to {now}. Nothing was changed; try again"
+                )
+            yield
+        finally:
+            client.delete_registered_model_tag(self.name, mine)

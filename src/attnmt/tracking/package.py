@@ -1,0 +1,43 @@
+"""The files of a registered version: a pyfunc that loads without attnmt installed."""
+
+import shutil
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+import attnmt
+from attnmt.bundle import DECODING
+from attnmt.tracking.outputs import Outputs
+
+# All that translating on a CPU imports, beside attnmt's own code, which the version carries.
+REQUIREMENTS = [
+    "mlflow",
+    "numpy",
+    "onnxruntime",
+    "pydantic",
+    "regex",
+    "ruamel.yaml",
+    "sentencepiece",
+    "sentencex",
+]
+
+
+def save_pyfunc(outputs: Outputs, folder: Path) -> None:
+    from mlflow.pyfunc import save_model
+
+    targets = [target for _, target in outputs.bundle.directions]
+    with tempfile.TemporaryDirectory() as draft:
+        model = Path(draft, "model")
+        shutil.copytree(outputs.bundle.folder, model, copy_function=shutil.copyfile)
+        (model / DECODING).write_text(outputs.decoding)
+        save_model(
+            str(folder),
+            python_model=str(Path(__file__).with_name("pyfunc_model.py")),
+            artifacts={"model": str(model)},
+            code_paths=[str(Path(attnmt.__file__).parent)],
+            # A local label such as +cpu names a build that the public index lacks.
+            pip_requirements=[f"{name}=={version(name).split('+')[0]}" for name in REQUIREMENTS],
+            input_example=(["1, 2, 3"], {"to": targets[0]}),
+        )
+    for cache in list(folder.rglob("__pycache__")):
+        shutil.rmtree(cache)

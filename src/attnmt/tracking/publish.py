@@ -1,0 +1,118 @@
+"""Registering the pipeline's model as a version, once, and giving it its first alias."""
+
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from attnmt.tracking import registry, runs
+from attnmt.tracking.card import CARD, model_card
+from attnmt.tracking.champion import Champion
+from attnmt.tracking.lineage import ARCHIVE, save_lineage
+from attnmt.tracking.outputs import Outputs, parent_tags
+from attnmt.tracking.package import save_pyfunc
+from attnmt.tracking.registry import CHALLENGER, CHAMPION, Version
+from attnmt.tracking.store import Store
+
+if TYPE_CHECKING:
+    from mlflow.entities.model_registry import ModelVersion
+
+MAX_DESCRIPTION = 5000  # The width of MLflow's column.
+
+
+def publish(store: Store, outputs: Outputs, run_id: str) -> str:
+    """Register the model unless it is already, and say what became of it."""
+    config = outputs.params.registry
+    name = config.model_name(outputs.bundle.directions)
+    with store.lock(f"model-{name}"):
+        if not registry.find_model(store, name):
+            store.client.create_registered_model(name, tags={"made_by": "attnmt"})
+        earlier = registry.versions(store, name)
+        entry = next(
+            (e for e in earlier.values() if e.tags.get("key") == outputs.version_key), None
+        )
+        if entry is None:
+            entry = _create_version(store, outputs, name, run_id, list(earlier.values()))
+        else:
+            _replace_lost_files(store, outputs, entry)
+        runs.training_note(outputs.bundle.id).unlink(missing_ok=True)
+        version = Version(name, int(entry.version))
+        remark = ""
+        # A kill may have come between making the version and giving it an alias.
+        if "first_alias" not in entry.tags:
+            remark = _give_alias(store, version, entry.tags["origin"])
+
+    if remark and config.auto_promote and entry.tags["origin"] != "restored":
+        from attnmt.tracking.promotion import promote  # Slow to import, and seldom needed.
+
+        remark = promote(version, config.min_sentences).text
+    held = [f"@{a}" for a, n in registry.aliases(store, name).items() if n == version.version]
+    return f"{' '.join([str(version), *held])}\n{remark}".strip()
+
+
+def _create_version(
+    store: Store, outputs: Outputs, name: str, run_id: str, earlier: list["ModelVersion"]
+) -> "ModelVersion":
+    bundle = outputs.bundle
+    if runs.training_note(bundle.id).exists():
+        origin = "trained"
+    elif any(entry.tags.get("model_id") == bundle.id for entry in earlier):
+        origin = "new decode settings"
+    else:
+        origin = "restored"
+    tags = {
+        "key": outputs.version_key,
+        "model_id": bundle.id,
+        "origin": origin,
+        "directions": ",".join("-".join(direction) for direction in bundle.directions),
+        "decode": outputs.decoding,
+        **{f"test_{key}": str(outputs.scores[key]) for key in ("bleu", "bleu_ci", "chrf")},
+        **{f"data.{split}": facts["sha256"] for split, facts in bundle.data.items()},
+        **{key.removeprefix("mlflow.source."): value for key, value in runs.git_tags().items()},
+        **parent_tags(store, bundle),
+    }
+    # The files go first, so that no version ever points at half of them.
+    _upload(store, outputs, run_id, tags)
+    source = f"{store.client.get_run(run_id).info.artifact_uri}/{_place(outputs)}"
+    card = model_card(outputs, tags)[:MAX_DESCRIPTION]
+    return store.client.create_model_version(name, source, run_id, tags, description=card)
+
+
+def _place(outputs: Outputs) -> str:
+    """Where the version's files are among its run's artifacts."""
+    return f"pyfunc-{outputs.version_key[:12]}"
+
+
+def _upload(store: Store, outputs: Outputs, run_id: str, tags: dict[str, str]) -> None:
+    with tempfile.TemporaryDirectory() as draft:
+        folder = Path(draft, "pyfunc")
+        save_pyfunc(outputs, folder)
+        save_lineage(folder / ARCHIVE)
+        store.client.log_artifacts(run_id, str(folder), _place(outputs))
+    store.client.log_text(run_id, model_card(outputs, tags), f"{_place(outputs)}/{CARD}")
+
+
+def _replace_lost_files(store: Store, outputs: Outputs, entry: "ModelVersion") -> None:
+    """The card is uploaded last, so if it is there, so is the rest."""
+    run_id = str(entry.run_id)
+    files = store.client.list_artifacts(run_id, _place(outputs))
+    if CARD not in [Path(file.path).name for file in files]:
+        _upload(store, outputs, run_id, entry.tags)
+
+
+def _give_alias(store: Store, version: Version, origin: str) -> str:
+    """Return a remark for a challenger, and nothing for a champion."""
+    champion = Champion(store, version.name)
+    if version.version == 1 and origin == "trained" and champion.current in (None, 1):
+        if champion.current is None:
+            champion.crown(1, "made champion as the first version.")
+        alias, remark = CHAMPION, ""
+    else:
+        store.client.set_registered_model_alias(version.name, CHALLENGER, str(version.version))
+        alias, remark = CHALLENGER, "`attnmt promote` makes it the champion if it earns that."
+        if origin == "restored":
+            remark = (
+                "It was restored, not trained here, and may once have been refused or rolled "
+                f"back. {remark}"
+            )
+    store.client.set_model_version_tag(version.name, str(version.version), "first_alias", alias)
+    return remark

@@ -1,0 +1,164 @@
+"""A project as the evaluate stage leaves it, a real MLflow store in it, and a real server."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+import requests
+
+from attnmt.tracking import runs
+from attnmt.tracking.store import open_store
+
+SCORES = {
+    "bleu": 51.25,
+    "bleu_ci": 1.5,
+    "bleu_one_reference": 48.0,
+    "chrf": 70.5,
+    "chrf_ci": 1.0,
+    "robustness_loss": 0.5,
+    "sentences": 300,
+    "held_out": 1,
+}
+
+
+@pytest.fixture(autouse=True)
+def own_environment(tmp_path, monkeypatch):
+    """Opening a store sets MLflow's variables, and loading a pyfunc extends the import path."""
+    before = dict(os.environ)
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path / "cache")
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield
+    os.environ.clear()
+    os.environ.update(before)
+
+
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    """Making MLflow's tables takes seconds, so most tests copy them."""
+    root = tmp_path_factory.mktemp("empty")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(root)
+        with open_store(create=True):
+            return root / "mlflow.db"
+
+
+@pytest.fixture
+def root(tmp_path, monkeypatch, empty_database):
+    """An empty project, and the working folder. Its name needs quoting in a URI."""
+    root = tmp_path / "my project #1 é"
+    root.mkdir()
+    (root / "dvc.yaml").write_text("stages: {}\n")
+    (root / "params.yaml").write_text("")
+    shutil.copy(empty_database, root)
+    monkeypatch.chdir(root)
+    return root
+
+
+@pytest.fixture
+def project(root, tiny_model):
+    shutil.copytree(tiny_model, root / "models/model")
+    (root / "reports/evaluation").mkdir(parents=True)
+    (root / "reports/evaluation/report.md").write_text("# Evaluation\n")
+    signatures = {key: f"{key}|version:2" for key in ("bleu", "chrf", "bleu_one_reference")}
+    for name, content in {
+        "scores": SCORES,
+        "signatures": signatures,
+        "train": {"steps": 9},
+    }.items():
+        (root / f"reports/{name}.json").write_text(json.dumps(content))
+    return root
+
+
+@pytest.fixture
+def bundle(project):
+    from attnmt.bundle import Bundle
+
+    return Bundle.open(project / "models/model")
+
+
+@pytest.fixture
+def train(bundle):
+    """Do to the store what the train stage does."""
+
+    def train():
+        with runs.live_run(bundle.training_key, bundle.params, bundle.directions) as run:
+            for row in bundle.history():
+                run.log(row)
+            run.finish(bundle)
+
+    return train
+
+
+@pytest.fixture
+def register(project, capsys):
+    """Run the register stage with these sections of params.yaml, and return what it printed."""
+    from pipeline.register import main
+
+    def register(**sections):
+        Path("params.yaml").write_text(json.dumps(sections))
+        main()
+        return capsys.readouterr().out
+
+    return register
+
+
+@pytest.fixture
+def store(root):
+    with open_store() as store:
+        return store
+
+
+@pytest.fixture
+def all_runs():
+    def all_runs():
+        with open_store() as store:
+            return store.client.search_runs([store.experiment_id()])
+
+    return all_runs
+
+
+class Server:
+    """A process of our own on a loopback port, which can be stopped and started again."""
+
+    def __init__(self):
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            self.port = listener.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.process = None
+
+    def start(self, *arguments, **options):
+        command = [sys.executable, "-m", *arguments, "--port", str(self.port)]
+        folders = [str(Path(sys.executable).parent), os.environ["PATH"]]
+        environment = os.environ | {
+            "PATH": os.pathsep.join(folders),
+            "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        }
+        self.process = subprocess.Popen(command, env=environment, start_new_session=True, **options)
+        for _ in range(1200):
+            assert self.process.poll() is None
+            try:
+                if requests.get(f"{self.url}/health", timeout=30).ok:
+                    return
+            except requests.ConnectionError:
+                time.sleep(0.1)
+        pytest.fail("the server did not start")
+
+    def stop(self):
+        if self.process:
+            os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.communicate()
+            self.process = None
+
+
+@pytest.fixture
+def server():
+    server = Server()
+    yield server
+    server.stop()
