@@ -1,0 +1,19 @@
+"""Stage 5: score the model on the test set, through the same translator that serves it."""
+
+from attnmt.translator import Translator
+
+from attnmt import paths
+from attnmt.errors import clean_exit
+from attnmt.evaluation.report import evaluate
+from attnmt.params import load_params
+
+
+def main() -> None:
+    params = load_params()
+    translator = Translator(paths.MODEL, **params.decode.model_dump())
+    print(evaluate(translator, paths.CLEAN, params.evaluate, paths.REPORTS))
+
+
+if __name__ == "__main__":
+    with clean_exit():
+        main()

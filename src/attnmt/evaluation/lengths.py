@@ -1,0 +1,44 @@
+"""BLEU by the length of the source sentence."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import regex
+
+from attnmt.evaluation.metrics import Counts
+from attnmt.evaluation.sentences import Sentence
+
+EDGES = (4, 6, 8, 10, 13, 16, 20, 30, 50)
+FEWEST = 20
+
+# Where words are not spaced, each character counts as one.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+_WORD = regex.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
+
+
+def word_count(text: str) -> int:
+    return len(_WORD.findall(text))
+
+
+def buckets(lengths: np.ndarray) -> list[np.ndarray]:
+    """Rows by rising length. A bucket grows until it, and what is left, hold enough to score."""
+    groups = []
+    left = np.arange(len(lengths))
+    for edge in EDGES:
+        short = lengths[left] <= edge
+        if min(short.sum(), (~short).sum()) >= FEWEST:
+            groups.append(left[short])
+            left = left[~short]
+    return [*groups, left]
+
+
+def bleu_by_length(sentences: Sequence[Sentence], bleu: Counts) -> pd.DataFrame:
+    """Columns: words (a range, such as 5-6), sentences, bleu."""
+    lengths = np.array([word_count(sentence.source) for sentence in sentences])
+    table = []
+    for rows in buckets(lengths):
+        shortest, longest = lengths[rows].min(), lengths[rows].max()
+        words = f"{shortest}–{longest}" if shortest < longest else str(longest)
+        table.append({"words": words, "sentences": len(rows), "bleu": round(bleu.score(rows), 2)})
+    return pd.DataFrame(table)

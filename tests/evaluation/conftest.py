@@ -1,0 +1,26 @@
+import pytest
+
+from attnmt.corpus.synthetic import generate
+from attnmt.pairs import Pair
+
+
+class Phrasebook:
+    """A translator whose every answer the test has chosen."""
+
+    def __init__(self, answer):
+        self.answer = answer
+
+    def translate(self, texts, to=None):
+        return [self.answer(text, to) for text in texts]
+
+
+@pytest.fixture
+def phrasebook():
+    return Phrasebook
+
+
+@pytest.fixture(scope="session")
+def pairs():
+    """Synthetic pairs with distinct sources."""
+    distinct = {spanish: english for english, spanish in generate(150, seed=7)}
+    return [Pair(spanish, english, "es", "en") for spanish, english in distinct.items()]
