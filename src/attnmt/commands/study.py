@@ -1,0 +1,36 @@
+"""`attnmt study size|attention`."""
+
+from argparse import ArgumentParser, Namespace
+
+from attnmt.errors import UserError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "study",
+        choices=["size", "attention"],
+        help="what to vary: the number of training pairs, or the kind of attention",
+    )
+    parser.add_argument(
+        "--preset", default="quick", metavar="NAME", help="the model and budget (default: quick)"
+    )
+    parser.add_argument(
+        "-S",
+        "--set",
+        dest="settings",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="change one value for this study only, such as train.steps=500; may be repeated",
+    )
+    parser.add_argument("--jobs", type=int, default=1, metavar="N", help="experiments at a time")
+
+
+def run(args: Namespace) -> None:
+    if args.jobs < 1:
+        raise UserError("--jobs must be at least 1")
+
+    from attnmt.project.launch import require_project
+    from attnmt.studies.conduct import conduct
+
+    print(conduct(require_project(), args.study, args.preset, args.settings, args.jobs))
