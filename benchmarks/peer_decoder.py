@@ -1,0 +1,63 @@
+"""Translating with a loaded Eole model, and finding its fastest settings."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from benchmarks.bench import Bench
+from benchmarks.peer import model_folder
+
+# BLEU that the peer may give up for speed and still count. Ours may give up none in training.
+SLACK = 0.5
+BATCH_SIZES = (64, 128, 256, 512, 1024)
+
+Settings = dict[str, Any]
+Decoder = Callable[[Settings, Sequence[str]], tuple[float, list[str]]]
+
+
+def settings(bench: Bench, name: str, beam: int) -> Settings:
+    model = str(model_folder(bench, name))
+    return {"model_path": model, "beam_size": beam, "batch_size": 256, "compute_dtype": "fp32"}
+
+
+@contextmanager
+def peer_decoder(bench: Bench, programs: Path) -> Iterator[Decoder]:
+    """A function from settings and texts to seconds and translations, loading left out."""
+    command = [str(programs / "python"), "-P", str(Path(__file__).with_name("peer_worker.py"))]
+    pipe = subprocess.PIPE
+    with (
+        bench.log.open("wb") as log,
+        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, text=True) as worker,
+    ):
+
+        def decode(settings: Settings, texts: Sequence[str]) -> tuple[float, list[str]]:
+            assert worker.stdin and worker.stdout
+            print(json.dumps({"settings": settings, "texts": texts}), file=worker.stdin, flush=True)
+            if not (reply := worker.stdout.readline()):
+                raise bench.failure(command)
+            seconds, outputs = json.loads(reply)
+            return seconds, outputs
+
+        yield decode
+
+
+def fastest(bench: Bench, decode: Decoder, names: Sequence[str], beam: int) -> Settings:
+    """The best model, then its best batch size, then its best number format."""
+    trials: dict[str, tuple[float, float]] = {}
+
+    def trial(candidate: Settings) -> tuple[float, float]:
+        if (key := json.dumps(candidate)) not in trials:
+            seconds, outputs = decode(candidate, bench.sources)
+            trials[key] = seconds, bench.bleu(outputs)
+            print(f"peer, {key}: {seconds:.2f} s, BLEU {trials[key][1]:.1f}", file=sys.stderr)
+        return trials[key]
+
+    best = min((settings(bench, name, beam) for name in names), key=trial)
+    best = min((best | {"batch_size": size} for size in BATCH_SIZES), key=trial)
+    # Eole 0.6.4 also offers int8, but fails with an AttributeError when it is chosen.
+    formats = [best | {"compute_dtype": dtype} for dtype in ("fp32", "bf16")]
+    return min((each for each in formats if trial(each)[1] >= trial(best)[1] - SLACK), key=trial)
