@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 # The line where a record starts, then its cells, or the reason why it has none.
 Record = tuple[int, list[str] | str]
 
-_CELL = r'(?:"(?:[^"\t]|"")*+"|[^"\t\r\n]*+)'
-_QUOTED_RECORD = re.compile(rf"{_CELL}(?:\t{_CELL})+")
+_CELL = r'(?:"(?:[^"]|"")*+"|[^"\t\r\n]*+)'
+_RECORD = re.compile(rf"{_CELL}(?:\t{_CELL})*")
+_CELLS = re.compile(rf"\t({_CELL})")
 _MAX_CELL_LINES = 20
 
 
@@ -34,13 +35,15 @@ def tabs_are_quoted(lines: Iterable[str], width: int) -> bool:
     """Whether a spreadsheet wrote this tab-separated file, with quoting as in CSV.
 
     In most such files a quotation mark is just a character of the sentence. So every mark must
-    be where a spreadsheet would put it, and something must show that one did: a doubled mark, a
-    cell of several lines, or marks around every cell of several rows.
+    be where a spreadsheet would put it, and something must show that one did: a cell that holds a
+    doubled mark, a tab or a line break; or several rows with marks around every cell, or around
+    just those with a comma, as Excel has it.
     """
-    shown, all_quoted, rows, record = False, True, 0, ""
+    shown, always, for_commas, rows, record = False, True, True, 0, ""
     for line in lines:
         if not record and '"' not in line:
-            all_quoted &= "\t" not in line.strip()
+            always &= "\t" not in line.strip()
+            for_commas &= "," not in line
             continue
         record += line
         if record.count('"') % 2:
@@ -48,12 +51,14 @@ def tabs_are_quoted(lines: Iterable[str], width: int) -> bool:
                 return False
             continue
         text, record = record.rstrip("\r\n"), ""
-        if not _QUOTED_RECORD.fullmatch(text if "\t" in text else f"{text}\t"):
+        if not _RECORD.fullmatch(text):
             return False
-        cells = text.split("\t")
-        if "\n" in text and len(cells) != width:
+        cells = _CELLS.findall(f"\t{text}")
+        spanning = any("\n" in cell or "\t" in cell for cell in cells)
+        if spanning and len(cells) != width:
             return False
-        shown |= "\n" in text or any('""' in cell[1:-1] for cell in cells)
-        all_quoted &= all(cell.startswith('"') or cell.isdigit() for cell in cells if cell)
+        shown |= spanning or any('""' in cell[1:-1] for cell in cells)
+        always &= all(cell.startswith('"') or cell.isdigit() for cell in cells if cell)
+        for_commas &= all(cell.startswith('"') == ("," in cell) for cell in cells)
         rows += 1
-    return not record and (shown or (all_quoted and rows >= 3))
+    return not record and (shown or (rows >= 3 and (always or for_commas)))

@@ -9,7 +9,7 @@ from pathlib import Path
 import requests
 from tqdm import tqdm
 
-from attnmt.corpus.files import MAX_BYTES
+from attnmt.corpus.files import check_size
 from attnmt.corpus.source import file_name
 from attnmt.errors import UserError
 
@@ -52,12 +52,12 @@ def _download(url: str, path: Path) -> None:
         response.raise_for_status()
         length = response.headers.get("Content-Length", "")
         total = int(length) if length.isdecimal() else None
+        check_size(url, total or 0)
         bar = tqdm(desc=file_name(url), total=total, unit="B", unit_scale=True, disable=None)
         with bar, path.open("wb") as file:
             for block in response.iter_content(1 << 16):
                 bar.update(file.write(block))
-                if max(total or 0, file.tell()) > MAX_BYTES:
-                    raise UserError(f"{url} is larger than {MAX_BYTES / 2**30:g} GiB, the limit")
+                check_size(url, file.tell())
 
 
 def _diagnose(error: requests.RequestException) -> tuple[str, bool]:

@@ -17,7 +17,7 @@ from attnmt.errors import UserError
 
 MAX_BYTES = 1 << 30
 MAX_LINE = 100_000
-MAX_LINES = 12_000_000
+MAX_ROWS = 3_500_000
 MAX_MEMBERS = 1000
 
 _BLOCK = 1 << 16
@@ -60,14 +60,15 @@ class File:
 
     def check(self) -> None:
         """Refuse a file that is damaged or too large, before any slow parsing."""
-        size = lines = 0
+        size = rows = 0
         with self.open() as stream:
             while block := stream.read(_BLOCK):
                 size += len(block)
-                lines += 0 if b"</tu>" in block else block.count(b"\n")
-                _check_size(self.name, size)
-                if lines > MAX_LINES:
-                    raise UserError(f"{self.name} has more than {MAX_LINES:,} lines, the limit")
+                # TMX takes many lines for a row.
+                rows += block.replace(b"\0", b"").count(b"</tu>") or block.count(b"\n")
+                check_size(self.name, size)
+                if rows > MAX_ROWS:
+                    raise UserError(f"{self.name} has more than {MAX_ROWS:,} rows, the limit")
 
     def lines(self) -> Iterator[str]:
         """Each line with its ending. A stray CR or U+2028 ends none, so files stay aligned."""
@@ -121,7 +122,7 @@ def unpack(name: str, path: Path, encoding: str = "utf-8", member: str | None = 
         entries = [e for e in entries if any(fnmatch(e.filename, form) for form in patterns)]
     if not entries:
         raise UserError(f"{name} holds no {member or 'corpus file'}")
-    _check_size(name, sum(entry.file_size for entry in entries))
+    check_size(name, sum(entry.file_size for entry in entries))
     return [File(f"{name}/{e.filename}", path, encoding, e.filename) for e in entries]
 
 
@@ -132,9 +133,11 @@ def refuse_web_page(name: str, head: bytes) -> None:
         raise UserError(f"{name} is a web page, not a corpus: give the address of the file itself")
 
 
-def _check_size(name: str, size: int) -> None:
+def check_size(name: str, size: int) -> None:
     if size > MAX_BYTES:
-        raise UserError(f"{name} unpacks to more than {MAX_BYTES / 2**30:g} GiB, the limit")
+        raise UserError(
+            f"{name} holds or unpacks to more than {MAX_BYTES / 2**30:g} GiB, the limit"
+        )
 
 
 @contextmanager

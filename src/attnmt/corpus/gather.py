@@ -18,11 +18,12 @@ from attnmt.errors import UserError
 
 DOWNLOADS = Path("data/downloads")
 SYNTHETIC_SEED = 1
+_KEY_LENGTH = 12
 
 
 def copy_of(folder: Path, place: str) -> Path:
     """Where `folder` keeps a path's or URL's file: under its own name, which tells the format."""
-    return folder / hashlib.sha256(place.encode()).hexdigest()[:12] / file_name(place)
+    return folder / hashlib.sha256(place.encode()).hexdigest()[:_KEY_LENGTH] / file_name(place)
 
 
 def gather(config: CorpusConfig, raw: Path, root: Path) -> None:
@@ -44,18 +45,15 @@ def gather(config: CorpusConfig, raw: Path, root: Path) -> None:
                 shutil.copyfile(origin, staged)
             print(f"{place}: took {origin}", file=sys.stderr)
 
-    copies = {copy_of(raw, place) for place in places}
-    for path in sorted(raw.rglob("*"), reverse=True):
-        if path.is_file() and path not in copies:
-            path.unlink()
-        elif path.is_dir() and not any(path.iterdir()):
-            path.rmdir()
+    in_use = {copy_of(raw, place).parent for place in places}
+    for folder in set(raw.glob("[0-9a-f]" * _KEY_LENGTH + "/")) - in_use:
+        shutil.rmtree(folder)
 
 
 def _local(place: str, copy: Path, root: Path) -> Path:
     path = Path(os.path.expanduser(place))  # noqa: PTH111 (Path's raises on an unknown user)
     if path.resolve().is_relative_to(copy.parents[1].resolve()):
-        raise UserError(f"{place} is in {copy.parents[1]}, which the pipeline overwrites: move it")
+        raise UserError(f"{place} is in {copy.parents[1]}, which DVC manages: move it")
     for candidate in (path, root / path):
         if candidate.is_dir():
             raise UserError(f"{place} is a folder: name the file, or list the files in it")

@@ -32,7 +32,7 @@ def header_columns(
             return {index: code for index, code in named.items() if firsts[code] == index}
         return None
     labelled = [index for index, code in labels.items() if code]
-    if len(labelled) < 2 or len(named) == len(labelled):
+    if not first or len(labelled) < 2 or len(named) == len(labelled):
         return None
     taken = set(map(base_language, named.values()))
     others = (code for code in columns if code and base_language(code) not in taken)

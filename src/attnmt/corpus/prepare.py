@@ -12,6 +12,7 @@ import pandas as pd
 
 from attnmt.corpus import filters, split
 from attnmt.corpus.config import SPLITS, CleanConfig, CorpusConfig
+from attnmt.corpus.files import MAX_ROWS
 from attnmt.corpus.gather import copy_of
 from attnmt.corpus.read import read_sources
 from attnmt.corpus.tally import Tally
@@ -19,8 +20,8 @@ from attnmt.errors import UserError
 from attnmt.folding import sentence_hashes
 from attnmt.pairs import Pair, write_pairs
 
-MAX_PAIRS = 3_500_000
-MAX_TEXT_BYTES = 500_000_000
+MAX_PAIRS = MAX_ROWS
+MAX_TEXT_BYTES = 400_000_000
 CHUNK_ROWS = 20_000
 
 
@@ -72,6 +73,7 @@ def _load(corpus: CorpusConfig, name: str, raw: Path, tally: Tally) -> pd.DataFr
     chunks, size = [], 0
     while chunk := [(*pair, file, line) for file, line, pair in islice(rows, CHUNK_ROWS)]:
         frame = pd.DataFrame(chunk, columns=[*Pair._fields, "file", "line"])
+        frame["file"] = pd.Series([row[4] for row in chunk], dtype=object)  # shared, not copied
         for side in ("source", "target"):
             texts = frame[side].tolist()
             frame[f"{side}_hash"] = sentence_hashes(texts)

@@ -76,13 +76,15 @@ def _possible_layouts(
     file: File, columns: Sequence[str | None], wanted: tuple[str, ...]
 ) -> list[Layout]:
     sample = list(islice(file.lines(), SAMPLE_LINES))
-    is_csv = file.inner_name.suffix.lower() == ".csv"
+    suffix = file.inner_name.suffix.lower()
     layouts = []
     for delimiter in DELIMITERS:
         if not (layout := _layout(sample, delimiter, columns, wanted)):
             continue
-        if layout.header_line or is_csv or delimiter == "\t":
+        if layout.header_line or (suffix == ".tsv" if delimiter == "\t" else suffix == ".csv"):
             likely = layout.regular >= 0.3
+        elif delimiter == "\t":
+            likely = layout.regular > 0.5
         else:
             # Plain sentences hold commas too, with a space after them, but not the same number.
             bare = delimiter != "," or any(re.search(r",[^\s\d]", line) for line in sample)

@@ -16,9 +16,10 @@ _CODES = [f"{{*}}{tag}" for tag in ("bpt", "ept", "it", "ph", "ut")]
 
 def read_tmx(file: File) -> Iterator[Row]:
     """XML declares its own encoding; the setting is only for a file that fails to."""
-    encoding = (
-        None if file.encoding == "utf-8" or b"encoding" in file.head()[:100] else file.encoding
-    )
+    head = file.head().replace(b"\0", b"")
+    if b"<tmx" not in head:
+        raise UserError(f"{file.name} is not TMX: it has no <tmx> element")
+    encoding = None if file.encoding == "utf-8" or b"encoding" in head[:100] else file.encoding
     with file.open() as stream:
         try:
             # No DTD and no external entity is ever loaded.
