@@ -24,9 +24,12 @@ stages:
     - data/raw
     - pipeline/clean.py
     - src/attnmt/corpus
+    - src/attnmt/errors.py
     - src/attnmt/folding.py
     - src/attnmt/languages.py
     - src/attnmt/pairs.py
+    - src/attnmt/paths.py
+    - src/attnmt/section.py
     params:
     - corpus
     - clean
@@ -43,12 +46,20 @@ stages:
     deps:
     - data/clean
     - pipeline/tokenize.py
+    - src/attnmt/model
     - src/attnmt/text
+    - src/attnmt/project/root.py
+    - src/attnmt/tracking/config.py
+    - src/attnmt/tracking/registry.py
+    - src/attnmt/tracking/store.py
     - src/attnmt/bundle.py
+    - src/attnmt/errors.py
     - src/attnmt/folding.py
     - src/attnmt/pairs.py
+    - src/attnmt/paths.py
     - src/attnmt/references.py
-    - src/attnmt/tracking/registry.py
+    - src/attnmt/section.py
+    - src/attnmt/tokenized.py
     params:
     - tokenize
     outs:
@@ -58,7 +69,6 @@ stages:
     desc: Train the model, resuming from checkpoints/ after an interruption
     cmd: exec python -m pipeline.train
     deps:
-    - data/clean
     - data/tokenized
     - data/vectors.json
     - pipeline/train.py
@@ -66,15 +76,19 @@ stages:
     - src/attnmt/runtime
     - src/attnmt/text
     - src/attnmt/training
+    - src/attnmt/project/root.py
     - src/attnmt/search/batch.py
     - src/attnmt/search/greedy.py
     - src/attnmt/tracking/runs.py
     - src/attnmt/tracking/store.py
     - src/attnmt/bundle.py
+    - src/attnmt/errors.py
     - src/attnmt/folding.py
+    - src/attnmt/languages.py
     - src/attnmt/pairs.py
+    - src/attnmt/paths.py
+    - src/attnmt/section.py
     params:
-    - tokenize
     - model
     - train
     outs:
@@ -100,11 +114,21 @@ stages:
     - src/attnmt/runtime
     - src/attnmt/search
     - src/attnmt/text
+    - src/attnmt/project/root.py
+    - src/attnmt/tracking/config.py
+    - src/attnmt/tracking/registry.py
+    - src/attnmt/tracking/store.py
     - src/attnmt/bundle.py
+    - src/attnmt/errors.py
     - src/attnmt/folding.py
+    - src/attnmt/jobs.py
     - src/attnmt/languages.py
+    - src/attnmt/lines.py
     - src/attnmt/pairs.py
+    - src/attnmt/paths.py
+    - src/attnmt/references.py
     - src/attnmt/results.py
+    - src/attnmt/section.py
     - src/attnmt/translator.py
     params:
     - decode

@@ -5,6 +5,7 @@ They cannot be DVC dependencies themselves, because their params are usually nul
 
 import json
 from hashlib import file_digest
+from pathlib import Path
 
 from attnmt import paths
 from attnmt.errors import UserError, clean_exit
@@ -19,7 +20,8 @@ def main() -> None:
     known = json.loads(CHECKSUMS.read_bytes()) if CHECKSUMS.exists() else {}
     checksums = {}
     for name in filter(None, [train.source_vectors, train.target_vectors]):
-        if (path := project_root() / name).is_file():
+        path = Path(name) if Path(name).exists() else project_root() / name
+        if path.is_file():
             with path.open("rb") as file:
                 checksums[name] = file_digest(file, "sha256").hexdigest()
         elif name in known:  # a clone that pulled the model does not need the file

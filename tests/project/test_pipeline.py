@@ -57,7 +57,7 @@ def stale(project):
 
 EDITS = {
     "clean.max_characters=99": {"clean"},
-    "tokenize.seed=2": {"tokenize", "train"},
+    "tokenize.seed=2": {"tokenize"},
     "model.width=16": {"train"},
     "train.seed=2": {"train"},
     "decode.beam=2": {"evaluate"},
@@ -70,7 +70,7 @@ EDITS = {
     "src/attnmt/search/beam.py": {"evaluate"},
     "src/attnmt/translator.py": {"evaluate"},
     "src/attnmt/evaluation/metrics.py": {"evaluate"},
-    "src/attnmt/tracking/registry.py": {"tokenize"},
+    "src/attnmt/tracking/registry.py": {"tokenize", "evaluate"},
     "src/attnmt/serving/app.py": set(),
     "src/attnmt/cli.py": set(),
 }
