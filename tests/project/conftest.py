@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from attnmt.project.launch import dvc_environment
-from attnmt.project.layout import create_project
 from attnmt.project.settings import edit_params
 
 SMALL = [
@@ -23,7 +22,7 @@ SMALL = [
     "evaluate.heat_maps=1",
     "evaluate.examples=2",
 ]
-NO_IDENTITY = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+CACHE = os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))
 
 
 class Project:
@@ -33,15 +32,20 @@ class Project:
 
     @classmethod
     def create(cls, folder, *settings):
-        create_project(folder)
+        folder.mkdir()
+        project = cls(folder)
+        project.attnmt("init", ".")
         edit_params(folder / "params.yaml", "demo", [*SMALL, *settings])
-        return cls(folder)
+        return project
 
     def copy(self, folder):
         return Project(shutil.copytree(self.folder, folder, symlinks=True))
 
     def start(self, *command, **options):
-        env = dvc_environment() | NO_IDENTITY | self.env
+        # DVC's git libraries find the user's identity through HOME alone.
+        home = str(self.folder.parent)
+        env = dvc_environment() | self.env
+        env |= {"HOME": home, "XDG_CONFIG_HOME": home, "XDG_CACHE_HOME": CACHE}
         return subprocess.Popen(command, cwd=self.folder, env=env, text=True, **options)
 
     def call(self, *command, succeeds=True):
@@ -67,7 +71,7 @@ class Project:
 
     def commit(self):
         self.call("git", "add", "--all")
-        self.call("git", "-c", "user.name=t", "-c", "user.email=t@localhost", "commit", "-m", "t")
+        self.call("git", "commit", "--message=Run")
 
     def json(self, name):
         return json.loads((self.folder / name).read_text())

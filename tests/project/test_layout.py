@@ -28,6 +28,13 @@ def test_init_commits_a_default_project_with_no_git_identity(tmp_path, monkeypat
     assert "__pycache__" not in git(folder, "ls-files")
 
 
+def test_init_leaves_an_existing_git_identity_in_force(tmp_path, monkeypatch):
+    (tmp_path / "gitconfig").write_text("[user]\nname = Someone\nemail = someone@localhost\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
+    main(["init", str(tmp_path / "project")])
+    assert git(tmp_path / "project", "config", "user.name") == "Someone\n"
+
+
 def test_init_keeps_the_users_files_and_commits_none_of_them(tmp_path):
     git(tmp_path, "init", "--quiet")
     (tmp_path / "pairs.tsv").write_text("Go.\tVe.\n")

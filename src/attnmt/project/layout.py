@@ -44,7 +44,10 @@ def create_project(folder: Path) -> None:
     (folder / ".dvc/config").write_text(DVC_CONFIG)
     (folder / ".dvc/.gitignore").write_text(DVC_IGNORED)
     _git(folder, "init", "--quiet")
-    _commit(folder, [*names, *IGNORE_LISTS])
+    _ensure_identity(folder)
+    names += IGNORE_LISTS
+    _git(folder, "add", "--force", "--", *names)
+    _git(folder, "commit", "--no-gpg-sign", "--message=Lay out an attnmt project", "--", *names)
 
 
 def upgrade_project(folder: Path) -> None:
@@ -82,15 +85,12 @@ def _extend_ignore_lists(folder: Path) -> None:
         target.write_bytes(b"\n".join(lines) + b"\n")
 
 
-def _commit(folder: Path, names: list[str]) -> None:
-    """Commit in the name of attnmt, so that the user needs no git identity or signing key."""
-    _git(folder, "add", "--force", "--", *names)
-    _git(
-        folder,
-        *("-c", "user.name=attnmt", "-c", "user.email=attnmt@localhost"),
-        *("commit", "--no-gpg-sign", "--message", "Lay out an attnmt project"),
-        *("--", *names),
-    )
+def _ensure_identity(folder: Path) -> None:
+    """A commit needs an author, and so does `dvc exp run --temp`, which makes one."""
+    for key, stand_in in {"user.name": "attnmt", "user.email": "attnmt@localhost"}.items():
+        if not _git(folder, "config", "--default=", "--get", key):
+            _git(folder, "config", key, stand_in)
+            print(f"git has no {key}: the project uses {stand_in} until you set it there.")
 
 
 def _git(folder: Path, *arguments: str) -> str:
