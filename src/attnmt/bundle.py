@@ -1,0 +1,115 @@
+"""The model folder: all that a model is, in formats that hold no code. See docs/model.md."""
+
+import csv
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from attnmt.errors import UserError
+from attnmt.folding import sentence_hashes
+from attnmt.model.config import ModelConfig
+from attnmt.pairs import Pair, read_pairs
+from attnmt.text.config import Units
+
+if TYPE_CHECKING:
+    from attnmt.model.network import Network
+
+FORMAT = 1
+CONFIG = "config.json"
+WEIGHTS = "weights.safetensors"
+HISTORY = "history.csv"
+DEV = "dev.tsv"
+TRAINED_ON = "trained_on.npy"
+DECODING = "decoding.json"
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """`training_key` hashes the params, data and code of the training; `id`, what came of it."""
+
+    folder: Path
+    id: str
+    directions: list[tuple[str, str]]
+    model: ModelConfig
+    units: Units
+    training_key: str
+    params: dict[str, Any]
+    data: dict[str, dict[str, Any]]
+    parent: dict[str, str] | None
+
+    @classmethod
+    def open(cls, folder: Path | str) -> "Bundle":
+        """Check the format and every file's checksum."""
+        folder = Path(folder)
+        if not (folder / CONFIG).is_file():
+            raise UserError(f"{folder} is not a model folder: it has no {CONFIG}")
+        raw = (folder / CONFIG).read_bytes()
+        try:
+            config = json.loads(raw)
+            if config["format"] > FORMAT:
+                raise UserError(
+                    f"{folder} has model format {config['format']}, and this attnmt reads "
+                    f"formats up to {FORMAT}: upgrade attnmt"
+                )
+            for name, checksum in config["files"].items():
+                file = folder / Path(name).name
+                if not file.is_file() or sha256(file) != checksum:
+                    raise UserError(f"{file} is missing, truncated or changed: fetch it again")
+            return cls(
+                folder,
+                hashlib.sha256(raw).hexdigest(),
+                [(source, target) for source, target in config["directions"]],
+                ModelConfig.parse(config["params"]["model"], str(folder / CONFIG)),
+                config["params"]["tokenize"]["units"],
+                *(config[key] for key in ("training_key", "params", "data", "parent")),
+            )
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise UserError(f"{folder / CONFIG} is damaged or not attnmt's: {error!r}") from None
+
+    @classmethod
+    def seal(cls, folder: Path, **facts: Any) -> "Bundle":
+        """Write the config, last, so that a folder that opens is a whole one."""
+        files = {path.name: sha256(path) for path in sorted(folder.iterdir())}
+        config = {"format": FORMAT, **facts, "files": files}
+        (folder / CONFIG).write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
+        return cls.open(folder)
+
+    def network(self) -> "Network":
+        """The float32 network, on the CPU, in evaluation mode. Imports torch."""
+        from safetensors.torch import load_file
+
+        from attnmt.model.network import Network
+
+        weights = load_file(self.folder / WEIGHTS)
+        sizes = (len(weights[f"{side}_embedding.weight"]) for side in ("source", "target"))
+        network = Network(self.model, *sizes)
+        network.load_state_dict(weights)
+        return network.eval()
+
+    def history(self) -> list[dict[str, float]]:
+        with (self.folder / HISTORY).open(encoding="utf-8", newline="") as file:
+            return [{k: json.loads(v) for k, v in row.items()} for row in csv.DictReader(file)]
+
+    def dev(self) -> list[Pair]:
+        return list(read_pairs(self.folder / DEV))
+
+    def trained_on(self) -> np.ndarray:
+        """The sorted hashes of every sentence that this model or an ancestor was trained on."""
+        return np.load(self.folder / TRAINED_ON, allow_pickle=False)
+
+    def seen(self, pairs: Sequence[Pair]) -> np.ndarray:
+        """For each pair, whether training saw its source or its target."""
+        hashes = sentence_hashes(sentence for pair in pairs for sentence in pair[:2])
+        known = self.trained_on()
+        found = known[np.searchsorted(known, hashes) % len(known)] == hashes
+        return found.reshape(-1, 2).any(axis=1)
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,93 @@
+"""Attention: for each query, a weighted mean of the source's states.
+
+`remember` does the work that depends on the source alone, once. `forward` takes queries
+[B, Q, D] and gives contexts [B, Q, D] and weights [B, Q, S]. In training the Q queries are a
+sentence's target positions; in a search they are its hypotheses.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from attnmt.model.config import ModelConfig
+
+Memory = tuple[Tensor, ...]
+
+
+def _padding_bias(real: Tensor) -> Tensor:
+    """[B, 1, S]: added to scores, it leaves padding a weight of exactly zero."""
+    return (real[:, None].float() - 1) * 1e4
+
+
+class Additive(nn.Module):
+    """score = v · tanh(W query + U state) (Bahdanau et al., 2015)."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.query = nn.Linear(width, width, bias=False)
+        self.key = nn.Linear(width, width)
+        self.energy = nn.Parameter(torch.randn(width) * width**-0.5)
+
+    def remember(self, states: Tensor, real: Tensor) -> Memory:
+        return self.key(states), states, _padding_bias(real)
+
+    def forward(self, queries: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
+        keys, values, bias = memory
+        scores = ((queries[:, :, None] + keys[:, None]).tanh() * self.energy).sum(3)
+        weights = (scores + bias).softmax(2)
+        return weights @ values, weights
+
+
+class Multiplicative(nn.Module):
+    """score = query · state (dot), or query · W state (general) (Luong et al., 2015).
+
+    With several heads, each compares and averages its own slice of projected states
+    (Vaswani et al., 2017), and the weights returned are the heads' mean.
+    """
+
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__()
+
+        def projection(wanted: bool) -> nn.Module:
+            return nn.Linear(config.width, config.width, bias=False) if wanted else nn.Identity()
+
+        several = config.attention == "multi_head"
+        self.heads = config.heads if several else 1
+        self.size = config.width // self.heads
+        self.query, self.value = projection(several), projection(several)
+        self.key = projection(config.attention != "dot")
+        # Unscaled, normalised states would saturate the softmax. States in (-1, 1) do not.
+        self.scale = self.size**-0.5 if config.residual else 1.0
+
+    def _split(self, x: Tensor) -> Tensor:
+        """[B, L, D] to [B, heads, L, D / heads]."""
+        return x.view(x.shape[0], -1, self.heads, self.size).transpose(1, 2)
+
+    def remember(self, states: Tensor, real: Tensor) -> Memory:
+        keys = self._split(self.key(states) * self.scale).transpose(2, 3)
+        return keys, self._split(self.value(states)), _padding_bias(real)[:, None]
+
+    def forward(self, queries: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
+        keys, values, bias = memory
+        weights = (self._split(queries) @ keys + bias).softmax(3)
+        contexts = (weights @ values).transpose(1, 2).reshape(queries.shape)
+        return contexts, weights.mean(1)
+
+
+class Summary(nn.Module):
+    """No attention: every query gets the same summary of the source (Cho et al., 2014)."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.query = nn.Identity()
+
+    def forward(self, queries: Tensor, memory: Memory) -> tuple[Tensor, None]:
+        return memory[0][:, None].expand_as(queries), None
+
+
+def build_attention(config: ModelConfig) -> Additive | Multiplicative | Summary | None:
+    """Each kind has a `query` projection, which the caller applies before `forward`."""
+    if config.attention == "none":
+        return None
+    if config.attention == "summary":
+        return Summary()
+    return Additive(config.width) if config.attention == "additive" else Multiplicative(config)

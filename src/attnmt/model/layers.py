@@ -1,0 +1,82 @@
+"""Small parts that the encoder and the decoder share. B: sentences, T: tokens, D: width."""
+
+import torch
+from torch import Tensor, nn
+
+CELLS: dict[str, type[nn.RNN | nn.GRU | nn.LSTM]] = {"rnn": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}
+
+
+class SentenceDropout(nn.Module):
+    """Drops the same features at every position of a sentence (Gal and Ghahramani, 2016).
+
+    Drawing random numbers is slow on a CPU, and this needs T times fewer.
+    """
+
+    def __init__(self, rate: float) -> None:
+        super().__init__()
+        self.rate = rate
+
+    def mask(self, x: Tensor) -> Tensor:
+        shape = (len(x), *[1] * (x.dim() - 2), x.shape[-1])
+        return (torch.rand(shape, device=x.device) >= self.rate).to(x.dtype) / (1 - self.rate)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x * self.mask(x) if self.training and self.rate else x
+
+
+class Sublayer(nn.Module):
+    """What goes around a layer: normalise its input and add its output to it, or else neither."""
+
+    def __init__(self, width: int, residual: bool, dropout: float) -> None:
+        super().__init__()
+        self.residual = residual
+        self.enter = nn.LayerNorm(width) if residual else nn.Identity()
+        self.dropout = SentenceDropout(dropout)
+
+    def leave(self, x: Tensor, output: Tensor) -> Tensor:
+        return x + self.dropout(output) if self.residual else self.dropout(output)
+
+
+class FeedForward(nn.Module):
+    def __init__(self, width: int, hidden: int, dropout: float) -> None:
+        super().__init__()
+        self.around = Sublayer(width, residual=True, dropout=dropout)
+        self.up = nn.Linear(width, hidden, bias=False)
+        self.down = nn.Linear(hidden, width, bias=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.around.leave(x, self.down(self.up(self.around.enter(x)).relu()))
+
+
+def run_cells(rnn: nn.RNNBase, x: Tensor, state: tuple[Tensor, ...] | None = None) -> Tensor:
+    """All steps of `rnn` in one fused kernel: x [B, T, in] gives h [B, T, D].
+
+    On CUDA it stays out of autocast, which may pick float16 for it, where gradients underflow.
+    """
+    first = state and tuple(part[None].float() for part in state)
+    with torch.autocast("cuda", enabled=False):
+        x = x.float() if x.is_cuda else x
+        return rnn(x, first if isinstance(rnn, nn.LSTM) else first and first[0])[0]
+
+
+def step_cell(rnn: nn.RNNBase, x: Tensor, state: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+    """One step of `rnn`, on its own weights: x [N, in] and (h,) or (h, c) give the next state.
+
+    torch's fused kernels run whole sequences fastest. A single step is spelt out, so that an
+    exported graph shows its two matrix products, and can run them in int8.
+    """
+    weights = dict(rnn.named_parameters())
+    from_input = nn.functional.linear(x, weights["weight_ih_l0"], weights["bias_ih_l0"])
+    from_state = nn.functional.linear(state[0], weights["weight_hh_l0"], weights["bias_hh_l0"])
+    sizes = [rnn.hidden_size]
+    if isinstance(rnn, nn.LSTM):
+        write, keep, new, show = (from_input + from_state).split(sizes * 4, dim=1)
+        cell = keep.sigmoid() * state[1] + write.sigmoid() * new.tanh()
+        return show.sigmoid() * cell.tanh(), cell
+    if isinstance(rnn, nn.GRU):
+        (reset_x, keep_x, new_x), (reset_h, keep_h, new_h) = (
+            part.split(sizes * 3, dim=1) for part in (from_input, from_state)
+        )
+        new = (new_x + (reset_x + reset_h).sigmoid() * new_h).tanh()
+        return (new + (keep_x + keep_h).sigmoid() * (state[0] - new),)
+    return ((from_input + from_state).tanh(),)

@@ -1,0 +1,32 @@
+"""Which engine runs a model."""
+
+from pathlib import Path
+
+from attnmt.bundle import Bundle
+from attnmt.errors import UserError
+from attnmt.runtime.engine import Engine
+
+# Importing torch to ask for a GPU takes longer than a whole cold start, so look for a driver first.
+_DRIVERS = (Path("/dev/nvidiactl"), Path("/dev/dxg"))
+
+
+def choose_engine(bundle: Bundle, device: str, exact: bool) -> Engine:
+    """CUDA if there is one; else ONNX Runtime in int8, or torch in float32 if `exact`."""
+    if device not in ("auto", "cpu", "cuda"):
+        raise UserError(f"device must be auto, cpu or cuda, not {device}")
+    cuda = device != "cpu" and any(driver.exists() for driver in _DRIVERS) and _has_cuda()
+    if device == "cuda" and not cuda:
+        raise UserError("device is cuda, but torch finds no GPU")
+    if cuda or exact:
+        from attnmt.runtime.torch_engine import TorchEngine
+
+        return TorchEngine(bundle.network().to("cuda" if cuda else "cpu"), mixed=cuda and not exact)
+    from attnmt.runtime.onnx_engine import OnnxEngine
+
+    return OnnxEngine(bundle.folder)
+
+
+def _has_cuda() -> bool:
+    import torch
+
+    return torch.cuda.is_available()

@@ -1,0 +1,66 @@
+"""Runs the exported int8 graphs in ONNX Runtime: the CPU's engine, which needs no torch."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from attnmt.runtime.engine import Arrays
+
+onnxruntime.disable_telemetry_events()
+
+
+class OnnxEngine:
+    """Each call runs on one thread: whole batches share cores better than small products do."""
+
+    batch_tokens = 1_600
+
+    def __init__(self, folder: Path) -> None:
+        cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
+        self.workers = min(len(cores) if cores else os.cpu_count() or 1, 8)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False  # It plans per input shape, and ours keep changing.
+        options.log_severity_level = 3
+        # Loaded from bytes, a graph cannot refer to other files.
+        self._start, self._step = (
+            onnxruntime.InferenceSession(
+                (folder / name).read_bytes(), options, providers=["CPUExecutionProvider"]
+            )
+            for name in ("start.onnx", "step.onnx")
+        )
+        started = [output.name for output in self._start.get_outputs()]
+        self._memories = sum(name.startswith("memory") for name in started)
+        self._states = len(started) - self._memories
+        self._step_names = ["tokens", "grid", "seats", *started]
+        # A graph has no input for what it does not use, as when a model has no attention.
+        self._start_inputs, self._step_inputs = (
+            {item.name for item in session.get_inputs()} for session in (self._start, self._step)
+        )
+
+    def start(self, source: np.ndarray, padding: np.ndarray) -> tuple[Arrays, Arrays]:
+        feed = {"source": source, "padding": padding}
+        arrays = self._start.run(None, {name: feed[name] for name in self._start_inputs})
+        return tuple(arrays[: self._memories]), tuple(arrays[self._memories :])
+
+    def step(
+        self, tokens: np.ndarray, memory: Arrays, state: Arrays, grid: np.ndarray, seats: np.ndarray
+    ) -> tuple[np.ndarray, Arrays, np.ndarray | None]:
+        feed = dict(zip(self._step_names, (tokens, grid, seats, *memory, *state), strict=True))
+        log_probs, *rest = self._step.run(None, {name: feed[name] for name in self._step_inputs})
+        return log_probs, tuple(rest[: self._states]), rest[-1] if rest[self._states :] else None
+
+    def top(self, log_probs: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """argmax is so well vectorised that several rounds of it beat any partial sort."""
+        rows = np.arange(len(log_probs))
+        values = np.empty((len(rows), count), np.float32)
+        tokens = np.empty((len(rows), count), np.int64)
+        for rank in range(count):
+            tokens[:, rank] = best = log_probs.argmax(1)
+            values[:, rank] = log_probs[rows, best]
+            log_probs[rows, best] = -np.inf
+        return values, tokens
+
+    def numpy(self, array: np.ndarray) -> np.ndarray:
+        return array

@@ -1,0 +1,80 @@
+"""A batch of sentences while it is decoded: all that a search knows of the network."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from attnmt.runtime.engine import Array, Engine
+from attnmt.text.symbols import PAD
+
+# Float sums depend on how many terms they have, zeros included. So attention always runs over a
+# sentence's own length rounded up to this, and only sentences that round alike share a batch.
+_MEMORY_MULTIPLE = 8
+
+
+class Hypothesis(NamedTuple):
+    """`tokens` ends in END unless the length limit cut it short; `log_prob` is their sum."""
+
+    tokens: list[int]
+    log_prob: float
+
+
+def batches(sources: Sequence[list[int]], tokens: int) -> Iterator[list[int]]:
+    """The sources' indices, in groups of similar length that fit in `tokens`."""
+    rows: list[int] = []
+    width = 0
+    for index in sorted(range(len(sources)), key=lambda index: len(sources[index])):
+        length = len(sources[index])
+        if rows and (length > width or len(rows) * length >= tokens):
+            yield rows
+            rows = []
+        rows.append(index)
+        width = length + -length % _MEMORY_MULTIPLE
+    if rows:
+        yield rows
+
+
+def pad(rows: Sequence[list[int]]) -> np.ndarray:
+    lengths = np.fromiter(map(len, rows), np.int64)
+    padded = np.full((len(rows), lengths.max()), PAD)
+    padded[np.arange(padded.shape[1]) < lengths[:, None]] = list(chain.from_iterable(rows))
+    return padded
+
+
+class Batch:
+    """Starts with one hypothesis per sentence. `sentences[n]` is hypothesis n's, in order."""
+
+    def __init__(self, engine: Engine, sources: Sequence[list[int]], seats: int = 1) -> None:
+        self.engine, self._seats = engine, seats
+        source = pad(sources)
+        padding = np.full((len(source), -source.shape[1] % _MEMORY_MULTIPLE), PAD)
+        self._memory, self._state = engine.start(source, padding)
+        self.sentences = np.arange(len(source))
+        self._remembered = self.sentences
+
+    def ranks(self) -> np.ndarray:
+        """Each hypothesis's place among its sentence's."""
+        return np.arange(len(self.sentences)) - np.searchsorted(self.sentences, self.sentences)
+
+    def step(self, tokens: np.ndarray) -> tuple[Array, Array | None]:
+        """Feed each hypothesis a token: log-probabilities [N, V] and attention [N, S]."""
+        seats = np.searchsorted(self._remembered, self.sentences) * self._seats + self.ranks()
+        grid = np.zeros((len(self._remembered), self._seats), np.int64)
+        grid.flat[seats] = np.arange(len(seats))
+        log_probs, self._state, attention = self.engine.step(
+            tokens, self._memory, self._state, grid, seats
+        )
+        return log_probs, attention
+
+    def keep(self, hypotheses: np.ndarray) -> None:
+        """Go on with these hypotheses alone, some perhaps several times."""
+        self.sentences = self.sentences[hypotheses]
+        self._state = tuple(part[hypotheses] for part in self._state)
+        alive = self.sentences[self.ranks() == 0]
+        # Copying the memory costs about as much as reading it, so it waits until that pays.
+        if len(alive) < 0.7 * len(self._remembered):
+            rows = np.searchsorted(self._remembered, alive)
+            self._memory = tuple(part[rows] for part in self._memory)
+            self._remembered = alive

@@ -1,0 +1,119 @@
+"""A second view of each training pair, showing what a tidy corpus never does."""
+
+import random
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+
+from attnmt.folding import strip_accents, strip_stops
+from attnmt.pairs import Pair
+from attnmt.text.lexicon import WORD, Lexicon
+from attnmt.text.slots import Term, find_whole
+
+_LINK = "www.example.org"
+
+
+class Augmenter:
+    """Untidy typing, unseen names, links, glossary terms and two sentences in a row."""
+
+    def __init__(self, sample: Sequence[Pair], lexicon: Lexicon, rng: random.Random) -> None:
+        self.sample, self.lexicon, self.rng = sample, lexicon, rng
+        self.dictionary = _word_dictionary(sample)
+        self.words = sorted(set(lexicon.usual.values()) | lexicon.proper) or [_LINK]
+        self.letters = sorted({c for word in self.words for c in word.lower() if c.isalpha()})
+
+    def vary(self, pair: Pair) -> tuple[str, str, list[Term]]:
+        """A changed source and target, and the glossary terms to mark in that source."""
+        source, target = pair.source, pair.target
+        renamed = self._rename(source, target) if self.rng.random() < 0.5 else None
+        if renamed:
+            source, target = renamed
+        draw = self.rng.random()
+        if draw < 0.15:
+            return source, target, self._term(source, target)
+        if draw < 0.27:
+            other = self.rng.choice(self.sample)
+            if other[2:] == pair[2:] and len(source) + len(other.source) < 200:
+                return f"{source} {other.source}", f"{target} {other.target}", []
+        if draw < 0.30:
+            return f"{strip_stops(source)} {_LINK}", f"{strip_stops(target)} {_LINK}", []
+        if renamed and draw < 0.8:
+            return source, target, []
+        return self._untidy(source), target, []
+
+    def _untidy(self, text: str) -> str:
+        if self.rng.random() < 0.8:
+            text = strip_stops(text)
+        if self.rng.random() < 0.7:
+            text = strip_accents(text)
+        if self.rng.random() < 0.6:
+            text = text.lower()
+        if self.rng.random() < 0.2:
+            text = text.replace(", ", " ")
+        return text
+
+    def _rename(self, source: str, target: str) -> tuple[str, str] | None:
+        """Swap a name that both sides share for one that nobody has, or for a code."""
+        names = [word for word in WORD.findall(source) if word.istitle() and len(word) > 2]
+        names = [name for name in names if name in target and name.lower() not in target]
+        if not names:
+            return None
+        name = self.rng.choice(names)
+        if source.count(name) != 1 or not find_whole(name, target):
+            return None
+        new = _LINK if self.rng.random() < 0.15 else self._new_name()
+        return source.replace(name, new), target.replace(name, new)
+
+    def _new_name(self) -> str:
+        """Scraps of real words, at times with a stray letter, as foreign names have."""
+        scraps = []
+        for _ in range(self.rng.choice((2, 2, 3))):
+            word = self.rng.choice(self.words)
+            start = self.rng.randrange(max(1, len(word) - 2))
+            scraps.append(word[start : start + self.rng.randint(2, 4)])
+            if self.rng.random() < 0.3:
+                scraps.append(self.rng.choice(self.letters))
+        return strip_accents("".join(scraps)).capitalize()
+
+    def _term(self, source: str, target: str) -> list[Term]:
+        """One or two neighbouring words whose usual translation this target holds."""
+        terms = []
+        for word in WORD.finditer(source):
+            for translation in self.dictionary.get(word[0].lower(), ()):
+                if find_whole(translation, target):
+                    terms.append(Term(word.start(), word.end(), translation))
+                    break
+        for one, two in zip(terms.copy(), terms[1:], strict=False):
+            for phrase in (f"{one.target} {two.target}", f"{two.target} {one.target}"):
+                if one.end + 1 == two.start and find_whole(phrase, target):
+                    terms.append(Term(one.start, two.end, phrase))
+        return [self.rng.choice(terms)] if terms else []
+
+
+def _word_dictionary(pairs: Sequence[Pair]) -> dict[str, list[str]]:
+    """Each source word's likely translations, best first, by how often they share a pair (Dice)."""
+    sources, source_words = _incidence([pair.source for pair in pairs])
+    targets, target_words = _incidence([pair.target for pair in pairs])
+    shared = (sources.T @ targets).tocoo()
+    source_times, target_times = sources.sum(0)[shared.row], targets.sum(0)[shared.col]
+    dice = 2 * shared.data / (source_times + target_times)
+    # Glossaries hold content words, and those are not in every fiftieth sentence.
+    likely = (dice > 0.2) & (shared.data > 1) & (source_times < max(len(pairs) / 50, 500))
+    dictionary: dict[str, list[str]] = {}
+    for entry in np.flatnonzero(likely)[np.argsort(-dice[likely], kind="stable")]:
+        word = source_words[shared.row[entry]]
+        dictionary.setdefault(word, []).append(target_words[shared.col[entry]])
+    return dictionary
+
+
+def _incidence(sentences: Sequence[str]) -> tuple[sparse.csr_array, list[str]]:
+    """A matrix [sentences, words] of which word is in which sentence, and the words."""
+    numbers: dict[str, int] = {}
+    columns, ends = [], [0]
+    for sentence in sentences:
+        for word in dict.fromkeys(WORD.findall(sentence.lower())):
+            columns.append(numbers.setdefault(word, len(numbers)))
+        ends.append(len(columns))
+    ones = np.ones(len(columns), np.float32)
+    return sparse.csr_array((ones, columns, ends), (len(sentences), len(numbers))), list(numbers)

@@ -1,0 +1,78 @@
+"""Terms that must be translated one way."""
+
+import csv
+import io
+import unicodedata
+from collections.abc import Mapping
+from pathlib import Path
+
+import regex
+
+from attnmt.errors import UserError
+from attnmt.text.lexicon import Lexicon
+from attnmt.text.slots import Term
+from attnmt.text.spans import find_spans
+
+# A word in a script with case, or else one character: Chinese has no spaces to end a term.
+_UNIT = regex.compile(r"[\p{Cased}\d][\p{Cased}\d\p{M}]*|\S")
+
+
+class Glossary:
+    """Finds terms as whole words, longest first, in any case, and with accents left out."""
+
+    def __init__(self, terms: Mapping[str, str], lexicon: Lexicon) -> None:
+        self._usual = lexicon.usual
+        self._targets: dict[tuple[str, ...], str] = {}
+        for source, target in terms.items():
+            source, target = (unicodedata.normalize("NFC", x).strip() for x in (source, target))
+            if not source or not target:
+                raise UserError(f"glossary: {source!r} -> {target!r} has an empty side")
+            key = tuple(map(self._key, _UNIT.findall(source)))
+            if self._targets.setdefault(key, target).lower() != target.lower():
+                raise UserError(f"glossary: {source!r} is {self._targets[key]!r} and {target!r}")
+        self._sizes = sorted({len(key) for key in self._targets}, reverse=True)
+        self._firsts = {key[0] for key in self._targets}
+
+    def _key(self, unit: str) -> str:
+        return self._usual.get(unit.lower(), unit).lower()
+
+    def find(self, text: str) -> list[Term]:
+        units = list(_UNIT.finditer(text))
+        keys = tuple(self._key(unit[0]) for unit in units)
+        terms: list[Term] = []
+        for at, key in enumerate(keys):
+            if key not in self._firsts or (terms and units[at].start() < terms[-1].end):
+                continue
+            for size in self._sizes:
+                if at + size <= len(keys) and (target := self._targets.get(keys[at : at + size])):
+                    terms.append(Term(units[at].start(), units[at + size - 1].end(), target))
+                    break
+        # A word inside a link or a code is not that word.
+        spans = find_spans(text) if terms else []
+        edges = {edge for start, end in spans for edge in range(start + 1, end)}
+        return [term for term in terms if term.start not in edges and term.end not in edges]
+
+
+def read_glossary(path: Path) -> dict[str, str]:
+    """Rows of source term and target term, split by a tab, a semicolon or a comma."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UserError(f"{path}, line {line}, is not UTF-8: save the glossary as UTF-8") from None
+    delimiter = "\t" if "\t" in text else max(";,", key=text.count)
+    quoting = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
+    rows = csv.reader(io.StringIO(text), delimiter=delimiter, quoting=quoting)
+    terms: dict[str, str] = {}
+    try:
+        for row in rows:
+            cells = [cell.strip() for cell in row]
+            if not any(cells) or cells[0].startswith("# "):
+                continue
+            if len(cells) < 2 or not all(cells[:2]) or any(cells[2:]):
+                raise csv.Error("expected a source term and a target term")
+            if terms.setdefault(cells[0], cells[1]) != cells[1]:
+                raise csv.Error(f"{cells[0]!r} is already {terms[cells[0]]!r}")
+    except csv.Error as error:
+        raise UserError(f"{path}, line {rows.line_num}: {error}") from None
+    return terms

@@ -1,0 +1,33 @@
+"""Token ids on disk: all sentences end to end, and their lengths. Memory-mapped when read."""
+
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from attnmt.text.symbols import PAD
+
+_DTYPE = np.dtype("<i4")
+
+
+def append_ids(stem: Path, rows: Sequence[list[int]]) -> None:
+    for suffix, numbers in ((".ids", chain.from_iterable(rows)), (".lengths", map(len, rows))):
+        with Path(f"{stem}{suffix}").open("ab") as file:
+            file.write(np.fromiter(numbers, _DTYPE).tobytes())
+
+
+class Ids:
+    """The sentences of one side of one split, which must not be empty."""
+
+    def __init__(self, stem: Path) -> None:
+        self.lengths = np.fromfile(f"{stem}.lengths", _DTYPE)
+        self._starts = np.cumsum(self.lengths, dtype=np.int64) - self.lengths
+        self._ids = np.memmap(f"{stem}.ids", _DTYPE, mode="r")
+
+    def padded(self, rows: np.ndarray) -> np.ndarray:
+        """[rows, longest of them], padded at the end."""
+        columns = np.arange(self.lengths[rows].max())
+        real = columns < self.lengths[rows, None]
+        places = np.where(real, self._starts[rows, None] + columns, 0)
+        return np.where(real, self._ids[places], PAD).astype(np.int64)

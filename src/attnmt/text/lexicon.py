@@ -1,0 +1,96 @@
+"""How the training corpus spells its words, so that untidy input can be spelt that way too."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import regex
+
+from attnmt.folding import strip_accents
+from attnmt.pairs import Pair
+from attnmt.text.spans import NUMBER_WITH_ENDING, find_spans
+
+# O'Brien and Jean-Luc are one word each. `WORD.split` gives the words at the odd positions.
+WORD = regex.compile(r"(\p{Lu}\p{Ll}*+(?:['’-]\p{Lu}\p{Ll}++)++|\p{L}[\p{L}\p{M}]*+)")
+OPENS_A_SENTENCE = regex.compile(r"[.!?¿¡:\"“«—…]")
+
+_TIMES_TO_KNOW = 2
+# A name that is met less often than this is copied more surely than it is remembered.
+_TIMES_TO_LEARN_A_NAME = 30
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """Everything here is counted from the training pairs.
+
+    usual: a source word as it may be typed -> as the corpus spells it in mid-sentence.
+    alphabet: the letters of the source side.
+    endings: what follows a number without being part of it, as in "20th".
+    proper: target words that keep their capital in mid-sentence.
+    """
+
+    usual: dict[str, str]
+    alphabet: frozenset[str]
+    endings: frozenset[str]
+    proper: frozenset[str]
+
+    @classmethod
+    def learn(cls, pairs: Iterable[Pair]) -> "Lexicon":
+        source, target = _Spellings(), _Spellings()
+        copied: Counter[str] = Counter()
+        endings: Counter[str] = Counter()
+        for pair in pairs:
+            words = source.count(pair.source)
+            copied.update(set(words).intersection(target.count(pair.target)))
+            endings.update(_dropped_endings(pair))
+
+        usual: dict[str, str] = {}
+        known = [
+            word
+            for word, times in source.totals().most_common()
+            if word.lower() != word.upper()
+            and times >= _TIMES_TO_KNOW
+            and (word.islower() or times >= _TIMES_TO_LEARN_A_NAME or copied[word] < times / 2)
+        ]
+        for as_typed in (str, str.lower, lambda word: strip_accents(word.lower())):
+            for word in known:
+                usual.setdefault(as_typed(word), word)
+        letters = "".join(source.totals())
+        proper = target.totals()
+        return cls(
+            usual,
+            frozenset(letters.lower() + letters.upper()),
+            frozenset(ending for ending, times in endings.items() if times >= _TIMES_TO_KNOW),
+            frozenset(word for word in proper if proper[word] > proper[word.lower()]),
+        )
+
+
+class _Spellings:
+    """Counts words. A capital that only opens a sentence says nothing about the word."""
+
+    def __init__(self) -> None:
+        self.opening: Counter[str] = Counter()
+        self.inner: Counter[str] = Counter()
+
+    def count(self, sentence: str) -> list[str]:
+        parts = WORD.split(sentence)
+        for place in range(1, len(parts), 2):
+            before = parts[place - 1]
+            opens = place == 1 or (before != " " and OPENS_A_SENTENCE.search(before))
+            (self.opening if opens else self.inner)[parts[place]] += 1
+        return parts[1::2]
+
+    def totals(self) -> Counter[str]:
+        totals = self.inner.copy()
+        for word, times in self.opening.items():
+            lower = word.lower()
+            is_a_name = self.inner[word] > self.inner[lower] and self.inner[word] * 20 >= times
+            totals[word if is_a_name else lower] += times
+        return totals
+
+
+def _dropped_endings(pair: Pair) -> Iterator[str]:
+    for start, end in find_spans(pair.source):
+        match = NUMBER_WITH_ENDING.fullmatch(pair.source, start, end)
+        if match and match[2].islower() and match[2] not in pair.target.partition(match[1])[2][:9]:
+            yield match[2]

@@ -1,0 +1,106 @@
+"""The tokenize stage: learn a tokenizer from the training pairs, and write their ids."""
+
+import random
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby, islice
+from pathlib import Path
+
+import numpy as np
+
+from attnmt.pairs import Pair, read_pairs
+from attnmt.text.augment import Augmenter
+from attnmt.text.config import TokenizeConfig
+from attnmt.text.ids import append_ids
+from attnmt.text.lexicon import Lexicon
+from attnmt.text.slots import Term, mark_pair, mark_source
+from attnmt.text.symbols import SLOTS, language_tag
+from attnmt.text.tokenizer import Tokenizer
+from attnmt.text.vocabulary import Vocabulary
+
+# Vocabularies and word statistics gain little from more pairs than this.
+_SAMPLE = 200_000
+_CHUNK = 20_000
+
+
+def prepare(clean: Path, out: Path, config: TokenizeConfig, parent: Tokenizer | None) -> Tokenizer:
+    """Write the tokenizer and ids to `out`. In `train`, row 2n is pair n and 2n+1 its variant."""
+    rng = random.Random(config.seed)
+    sample = _sample(read_pairs(clean / "train.tsv"), rng)
+    tokenizer = parent or learn_tokenizer(sample, config)
+    tokenizer.save(out)
+    augmenter = Augmenter(sample, tokenizer.lexicon, rng)
+
+    def mark(source: str, target: str, terms: list[Term]) -> tuple[str, str]:
+        # Most sentences have one slot at most, so the later symbols need their turn at it.
+        turn = rng.randrange(len(SLOTS)) if rng.random() < 0.6 else 0
+        marked = mark_source(source, tokenizer.lexicon, terms)
+        return mark_pair(marked, target, SLOTS[turn:] + SLOTS[:turn])
+
+    def views(split: str) -> Iterator[tuple[str, str, str]]:
+        for pair in read_pairs(clean / f"{split}.tsv"):
+            yield *mark(pair.source, pair.target, []), pair.target_lang
+            if split == "train":
+                yield *mark(*augmenter.vary(pair)), pair.target_lang
+
+    for split in ("train", "dev"):
+        rows = views(split)
+        while chunk := list(islice(rows, _CHUNK)):
+            sources, targets = _encode(chunk, tokenizer)
+            append_ids(out / f"{split}.source", sources)
+            append_ids(out / f"{split}.target", targets)
+    return tokenizer
+
+
+def learn_tokenizer(pairs: list[Pair], config: TokenizeConfig) -> Tokenizer:
+    lexicon = Lexicon.learn(pairs)
+    rows = [(*mark_pair(mark_source(p.source, lexicon), p.target), p.target_lang) for p in pairs]
+    directions = sorted({(pair.source_lang, pair.target_lang) for pair in pairs})
+    languages = sorted({target for _, target in directions})
+    tags = "".join(map(language_tag, range(len(languages)))) if len(languages) > 1 else ""
+
+    vocabularies = []
+    for side, size in enumerate((config.source_vocabulary, config.target_vocabulary)):
+        texts = [row[side] for row in rows]
+        size = size or _fitting_size(texts, side, config)
+        vocabularies.append(Vocabulary.learn(texts, size, config.units, "" if side else tags))
+    tokenizer = Tokenizer(*vocabularies[:2], lexicon, directions, 0, {})  # type: ignore[call-arg,arg-type]
+
+    rows = rows[:: len(rows) // _CHUNK + 1] if len(languages) == 1 else rows
+    sources, targets = (np.array(list(map(len, side))) for side in _encode(rows, tokenizer))
+    into = np.array([row[2] for row in rows])
+    ratios = {to: targets[into == to].sum() / sources[into == to].sum() for to in languages}
+    return replace(
+        tokenizer,
+        longest=int(np.percentile(sources, 99.9, method="higher")),
+        length_ratio={to: round(float(ratio), 3) for to, ratio in ratios.items()},
+    )
+
+
+def _fitting_size(texts: list[str], side: int, config: TokenizeConfig) -> int:
+    """Grows with the root of the text's size. Target entries cost more: each is scored each step."""
+    if config.units == "words":
+        return (16_000, 8_000)[side]
+    alphabet = len(set().union(*texts))
+    size = (4.0, 2.0)[side] * sum(len(text.encode()) for text in texts) ** 0.5
+    return int(round(min(size, (16_000, 8_000)[side]) + alphabet, -2))
+
+
+def _encode(
+    rows: list[tuple[str, str, str]], tokenizer: Tokenizer
+) -> tuple[list[list[int]], list[list[int]]]:
+    sources = []
+    for to, run in groupby(rows, key=lambda row: row[2]):
+        sources += tokenizer.encode_sources([row[0] for row in run], to)
+    return sources, tokenizer.encode_targets([row[1] for row in rows])
+
+
+def _sample(pairs: Iterable[Pair], rng: random.Random) -> list[Pair]:
+    """A reservoir sample: SentencePiece's own sampling differs from one process to the next."""
+    sample: list[Pair] = []
+    for count, pair in enumerate(pairs):
+        if count < _SAMPLE:
+            sample.append(pair)
+        elif (place := rng.randrange(count + 1)) < _SAMPLE:
+            sample[place] = pair
+    return sample

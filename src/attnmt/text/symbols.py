@@ -1,0 +1,17 @@
+"""Token ids and characters with a meaning of their own. Saved models depend on all of them."""
+
+PAD, UNKNOWN, START, END = range(4)
+
+# A slot stands for text that is copied rather than translated. Slots are private-use characters,
+# and follow END in both vocabularies.
+SLOTS = "".join(chr(0xE000 + number) for number in range(8))
+FIRST_SLOT = END + 1
+SLOT_IDS = range(FIRST_SLOT, FIRST_SLOT + len(SLOTS))
+
+# In a source, this opens the glossary term that the next slot closes.
+TERM = "\ue0ff"
+
+
+def language_tag(number: int) -> str:
+    """The character that asks a model with several target languages for the one so numbered."""
+    return chr(0xE100 + number)

@@ -1,0 +1,67 @@
+"""Everything that a model knows about text, and the files that hold it."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from attnmt.text.config import Units
+from attnmt.text.lexicon import Lexicon
+from attnmt.text.symbols import END, FIRST_SLOT, SLOTS
+from attnmt.text.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    """`longest`: the most source tokens that the model has seen often enough to be trusted with.
+
+    `length_ratio`: target tokens per source token, for each target language.
+    """
+
+    source: Vocabulary
+    target: Vocabulary
+    lexicon: Lexicon
+    directions: list[tuple[str, str]]
+    longest: int
+    length_ratio: dict[str, float]
+
+    @property
+    def units(self) -> Units:
+        return self.source.units
+
+    @property
+    def targets(self) -> list[str]:
+        return sorted({target for _, target in self.directions})
+
+    def encode_sources(self, texts: list[str], to: str) -> list[list[int]]:
+        """Marked sources as the encoder reads them: language tag if needed, tokens, END."""
+        tag = [FIRST_SLOT + len(SLOTS) + self.targets.index(to)] if len(self.targets) > 1 else []
+        return [tag + ids + [END] for ids in self.source.encode(texts)]
+
+    def encode_targets(self, texts: list[str]) -> list[list[int]]:
+        return [ids + [END] for ids in self.target.encode(texts)]
+
+    def save(self, folder: Path) -> None:
+        (folder / "source.model").write_bytes(self.source.model)
+        (folder / "target.model").write_bytes(self.target.model)
+        settings = {
+            "units": self.units,
+            "directions": self.directions,
+            "longest": self.longest,
+            "length_ratio": self.length_ratio,
+            "lexicon": vars(self.lexicon),
+        }
+        text = json.dumps(settings, default=sorted, ensure_ascii=False, sort_keys=True)
+        (folder / "tokenizer.json").write_text(text, encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> "Tokenizer":
+        settings = json.loads((folder / "tokenizer.json").read_bytes())
+        usual = settings["lexicon"].pop("usual")
+        return cls(
+            Vocabulary((folder / "source.model").read_bytes(), settings["units"]),
+            Vocabulary((folder / "target.model").read_bytes(), settings["units"]),
+            Lexicon(usual, **{name: frozenset(x) for name, x in settings["lexicon"].items()}),
+            [(source, target) for source, target in settings["directions"]],
+            settings["longest"],
+            settings["length_ratio"],
+        )

@@ -1,0 +1,55 @@
+"""The tokenize stage: a folder with all that training needs, and its lineage."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from attnmt import bundle
+from attnmt.bundle import Bundle, sha256
+from attnmt.errors import UserError
+from attnmt.folding import sentence_hashes
+from attnmt.pairs import read_pairs
+from attnmt.text.config import TokenizeConfig
+from attnmt.text.prepare import prepare
+from attnmt.text.tokenizer import Tokenizer
+
+
+def write_inputs(clean: Path, out: Path, config: TokenizeConfig, parent: Bundle | None) -> None:
+    """To fine-tune a `parent`, its tokenizer is kept, and a copy of it goes along."""
+    directions = {pair[2:] for pair in read_pairs(clean / "train.tsv")} if parent else set()
+    if parent and not directions <= set(parent.directions):
+        names = ", ".join("-".join(direction) for direction in parent.directions)
+        raise UserError(f"tokenize.parent translates {names}, and this corpus has other languages")
+    shutil.rmtree(out, ignore_errors=True)
+    out.mkdir(parents=True)
+    tokenizer = prepare(clean, out, config, Tokenizer.load(parent.folder) if parent else None)
+    sizes = {"source_vocabulary": len(tokenizer.source), "target_vocabulary": len(tokenizer.target)}
+    if parent:
+        shutil.copytree(parent.folder, out / "parent")
+        print(
+            "Fine-tuning: the parent's vocabularies and model settings are kept.", file=sys.stderr
+        )
+    for key, size in sizes.items():
+        asked = getattr(config, key)
+        why = (
+            "the text has no more to give" if asked and size < asked else "its alphabet needs them"
+        )
+        note = f", not {asked}: {why}" if asked not in (None, size) and not parent else ""
+        print(f"The {key.replace('_', ' ')} has {size} entries{note}.", file=sys.stderr)
+
+    hashes = sentence_hashes(text for pair in read_pairs(clean / "train.tsv") for text in pair[:2])
+    np.save(out / bundle.TRAINED_ON, np.union1d(hashes, parent.trained_on() if parent else hashes))
+    shutil.copyfile(clean / "dev.tsv", out / bundle.DEV)
+    splits = {split: clean / f"{split}.tsv" for split in ("train", "dev", "test")}
+    facts = {
+        "tokenize": config.model_dump() | sizes | {"units": tokenizer.units},
+        "data": {
+            split: {"sha256": sha256(path), "pairs": sum(1 for _ in read_pairs(path))}
+            for split, path in splits.items()
+        },
+        "parent": parent and {"ref": str(config.parent), "id": parent.id},
+    }
+    (out / "facts.json").write_text(json.dumps(facts, indent=2) + "\n", encoding="utf-8")

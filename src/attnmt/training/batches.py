@@ -1,0 +1,84 @@
+"""Batches of similar lengths, as a pure function of the step number, so that resuming is exact."""
+
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from attnmt.text.ids import Ids
+from attnmt.text.symbols import PAD, START
+
+# Kernels are compiled and cached per shape, so sizes are rounded to keep the shapes few.
+_ROW_MULTIPLE = 8
+
+
+class Batch(NamedTuple):
+    """source [B, S], previous [B, T]; `real` indexes the N unpadded of B x T, labels [N].
+
+    `tokens`: the target tokens of the whole step, over all ranks.
+    """
+
+    source: Tensor
+    previous: Tensor
+    real: Tensor
+    labels: Tensor
+    tokens: int
+
+
+class Split:
+    """The token ids of one split."""
+
+    def __init__(self, folder: Path, name: str) -> None:
+        self.source, self.target = Ids(folder / f"{name}.source"), Ids(folder / f"{name}.target")
+
+    def group(self, rows: np.ndarray, tokens: int) -> list[np.ndarray]:
+        """Cut `rows` into batches of about `tokens` target tokens, with little padding."""
+        source, target = self.source.lengths[rows], self.target.lengths[rows]
+        # Source lengths run up and down in turn, so a batch that spans two target lengths is even.
+        band = target // 2
+        order = np.lexsort((np.where(band % 2, -source, source), band))
+        rows, cost = rows[order], np.cumsum(np.maximum(target, source // 2)[order])
+        batches, start = [], 0
+        while start < len(rows):
+            size = int(np.searchsorted(cost, (cost[start - 1] if start else 0) + tokens)) - start
+            if size > 2 * _ROW_MULTIPLE:
+                size = round(size / _ROW_MULTIPLE) * _ROW_MULTIPLE
+            batches.append(rows[start : start + max(size, 1)])
+            start += max(size, 1)
+        return batches
+
+    def batch(self, rows: np.ndarray, rank: int = 0, ranks: int = 1) -> Batch:
+        """This rank's share. One left without a sentence gets a stand-in that has no labels."""
+        own = rows[rank::ranks]
+        filled = own if len(own) else rows[:1]
+        target = self.target.padded(filled)
+        previous = np.pad(target[:, :-1], ((0, 0), (1, 0)), constant_values=START)
+        real = np.flatnonzero(target[: len(own)] != PAD)
+        arrays = self.source.padded(filled), previous, real, target.ravel()[real]
+        source, previous_, real_, labels = map(torch.from_numpy, arrays)
+        return Batch(source, previous_, real_, labels, int(self.target.lengths[rows].sum()))
+
+
+class Schedule:
+    """Each epoch shows every pair once: as it is or, with probability `augment`, as its variant."""
+
+    def __init__(self, split: Split, tokens: int, augment: float, seed: int) -> None:
+        self.split, self.tokens, self.augment, self.seed = split, tokens, augment, seed
+
+    def epoch(self, number: int) -> list[np.ndarray]:
+        rng = np.random.default_rng([self.seed, number])
+        pairs = len(self.split.target.lengths) // 2
+        rows = 2 * rng.permutation(pairs) + (rng.random(pairs) < self.augment)
+        batches = self.split.group(rows, self.tokens)
+        return [batches[index] for index in rng.permutation(len(batches))]
+
+    def from_step(self, step: int, rank: int = 0, ranks: int = 1) -> Iterator[Batch]:
+        for number in count():
+            batches = self.epoch(number)
+            for rows in batches[step:]:
+                yield self.split.batch(rows, rank, ranks)
+            step = max(0, step - len(batches))

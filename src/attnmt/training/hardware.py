@@ -1,0 +1,62 @@
+"""Where training runs, and in which precision."""
+
+import ctypes
+import os
+import platform
+from typing import NamedTuple
+
+import torch
+
+from attnmt.errors import UserError
+from attnmt.training.config import TrainConfig
+
+
+class Hardware(NamedTuple):
+    device: str
+    bfloat16: bool
+    devices: int
+    nodes: int
+
+    def as_params(self) -> dict[str, str | int]:
+        precision = "bfloat16" if self.bfloat16 else "float32"
+        return {
+            "device": self.device,
+            "precision": precision,
+            "devices": self.devices,
+            "nodes": self.nodes,
+        }
+
+
+def choose_hardware(config: TrainConfig) -> Hardware:
+    """Under torchrun, its process counts replace `devices` and `nodes`."""
+    cuda = config.device != "cpu" and torch.cuda.is_available()
+    if config.device == "cuda" and not cuda:
+        raise UserError("train.device is cuda, but torch finds no GPU")
+    devices, nodes = config.devices, config.nodes
+    if "TORCHELASTIC_RUN_ID" in os.environ:
+        devices = int(os.environ["LOCAL_WORLD_SIZE"])
+        nodes = int(os.environ["WORLD_SIZE"]) // devices
+    if cuda and devices > torch.cuda.device_count():
+        raise UserError(
+            f"train.devices is {devices}, but there are {torch.cuda.device_count()} GPUs"
+        )
+    if config.precision != "auto":
+        bfloat16 = config.precision == "bfloat16"
+    elif cuda:
+        bfloat16 = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        # With these instructions bfloat16 products are several times faster; without, slower.
+        bfloat16 = torch.cpu._is_avx512_bf16_supported()
+    return Hardware("cuda" if cuda else "cpu", bfloat16, devices, nodes)
+
+
+def tune_process(hardware: Hardware) -> None:
+    """Settings of the whole process that make a step faster."""
+    torch.set_flush_denormal(True)
+    if hardware.device == "cuda":
+        torch.set_float32_matmul_precision("high")
+    if platform.libc_ver()[0] == "glibc":
+        # By default each step's large buffers go back to the system, and are paged in again.
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(trim_threshold, 1 << 29)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 1 << 25)

@@ -1,0 +1,42 @@
+"""The optimiser and its learning rate over time."""
+
+from typing import Any
+
+import torch
+
+from attnmt.model.network import Network
+from attnmt.training.config import TrainConfig
+from attnmt.training.muon import Muon
+
+_WARM_UP_STEPS = 50
+_DECAYING_SHARE = 0.7
+# Beside Muon, AdamW trains the embeddings and vectors at this share of its rate.
+_ADAMW_SHARE = 0.4
+
+
+def build_optimizer(network: Network, config: TrainConfig, bfloat16: bool) -> torch.optim.Optimizer:
+    """Each group keeps its `peak_lr`. Biases and gains are not decayed."""
+    assert config.learning_rate
+    groups: dict[str, dict[str, Any]] = {}
+    for name, param in network.named_parameters():
+        kind = "embedding" if "embedding" in name else "matrix" if param.dim() > 1 else "vector"
+        muon = config.optimizer == "muon" and kind == "matrix"
+        rate = config.learning_rate * (
+            _ADAMW_SHARE if config.optimizer == "muon" and not muon else 1
+        )
+        decay = 0.0 if kind == "vector" else config.weight_decay
+        group = {"params": [], "lr": rate, "peak_lr": rate, "weight_decay": decay, "muon": muon}
+        groups.setdefault(kind, group)["params"].append(param)
+    if config.optimizer == "muon":
+        return Muon(list(groups.values()), torch.bfloat16 if bfloat16 else torch.float32)
+    if config.optimizer == "adam":
+        return torch.optim.AdamW(list(groups.values()), betas=(0.9, 0.98), fused=True)
+    return torch.optim.SGD(list(groups.values()), momentum=0.9)
+
+
+def set_learning_rate(optimizer: torch.optim.Optimizer, step: int, steps: int) -> None:
+    """A short warm-up, a plateau, then a straight line to zero."""
+    warm_up = min(_WARM_UP_STEPS, steps / 10)
+    share = min((step + 1) / warm_up, 1, (steps - step) / (_DECAYING_SHARE * steps))
+    for group in optimizer.param_groups:
+        group["lr"] = share * group["peak_lr"]
