@@ -38,7 +38,8 @@ class Follower:
     def __init__(self, ref: str, device: str = "auto") -> None:
         self._device = device
         self._problem: str | None = None
-        self._failed: tuple[Version, float] | None = None
+        self._failed: Version | None = None
+        self._retry_at = 0.0
         self.alias: str | None = None
         if Path(ref).is_dir():
             self.served = self._load(Path(ref), None)
@@ -80,19 +81,19 @@ class Follower:
             self._report(f"cannot read {self.alias} from the registry", error)
             return
         self._checked = time.monotonic()
-        if version != self.served.version:
-            if self._failed and self._failed[0] == version and self._checked < self._failed[1]:
-                return
-            try:
-                self.served = self._load(registry.fetch(version), version)
-            except Exception as error:
-                self._failed = version, time.monotonic() + RETRY_SECONDS
-                self._report(f"version {version.version} does not load", error)
-                return
+        # After a problem it is loaded afresh: a restored registry may have reused the number.
+        if version == self.served.version and not self._problem:
+            return
+        if version == self._failed and self._checked < self._retry_at:
+            return
+        try:
+            self.served = self._load(registry.fetch(version), version)
+        except Exception as error:
+            self._failed, self._retry_at = version, time.monotonic() + RETRY_SECONDS
+            self._report(f"version {version.version} does not load", error)
+        else:
+            self._problem = self._failed = None
             log.info("now serving %s", self.served.label)
-        elif self._problem:
-            log.info("following %s again", self.alias)
-        self._problem = self._failed = None
 
     def _load(self, folder: Path, version: "Version | None") -> Served:
         """A trial translation proves the model, and spares the first request the warm-up."""

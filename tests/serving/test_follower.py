@@ -1,0 +1,122 @@
+"""Following an alias in a real MLflow registry."""
+
+import os
+import shutil
+from types import SimpleNamespace
+
+import pytest
+
+from attnmt.cli import main
+from attnmt.serving import follower as following
+from attnmt.serving.follower import Follower
+from attnmt.tracking.registry import MODEL_FOLDER
+from attnmt.tracking.store import open_store
+
+NAME = "attnmt-es-en"
+
+
+@pytest.fixture(scope="module")
+def registered(tmp_path_factory, tiny_model):
+    """Versions 1 and 2 of the tiny model, and a version 3 whose files are cut short."""
+    root = tmp_path_factory.mktemp("registry")
+    (root / "params.yaml").write_text("")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(root)
+        with open_store(create=True) as store:
+            store.client.create_registered_model(NAME)
+            for number in "123":
+                folder = shutil.copytree(tiny_model, root / f"version-{number}" / MODEL_FOLDER)
+                source = (root / f"version-{number}").as_uri()
+                store.client.create_model_version(NAME, source, tags={"model_id": number})
+    for weights in folder.glob("*.safetensors"):
+        os.truncate(weights, 100)
+    return SimpleNamespace(root=root, client=store.client)
+
+
+@pytest.fixture
+def crown(registered, monkeypatch):
+    """Move @champion as the MLflow UI does."""
+    monkeypatch.chdir(registered.root)
+
+    def crown(version):
+        registered.client.set_registered_model_alias(NAME, "champion", str(version))
+
+    crown(1)
+    return crown
+
+
+@pytest.fixture
+def follower(crown):
+    return Follower("@champion")
+
+
+@pytest.fixture
+def poll(follower, serve):
+    """Check the registry once, and give /health, having seen that this version translates."""
+    client = serve(follower)
+
+    def poll():
+        follower.check()
+        health, reply = client.get("/health").json(), client.ask("Hola.")
+        assert (reply.status_code, reply.headers["X-Model"]) == (200, health["model"])
+        return health["model"], health["status"], health["problem"]
+
+    return poll
+
+
+def test_it_follows_the_alias_there_and_back(crown, poll):
+    for version in (1, 2, 1):
+        crown(version)
+        assert poll() == (f"{NAME}/{version}", "ok", None)
+
+
+def test_a_version_that_does_not_load_leaves_the_old_one(crown, poll, caplog):
+    crown(3)
+    assert poll() == poll() == (f"{NAME}/1", "stale", "version 3 does not load")
+    [warning] = caplog.messages
+    assert ".safetensors" in warning and f"still serving {NAME}/1" in warning
+    crown(2)
+    assert poll() == (f"{NAME}/2", "ok", None)
+
+
+def test_a_failed_load_is_tried_again(crown, poll, registered, monkeypatch):
+    monkeypatch.setattr(following, "RETRY_SECONDS", 0)
+    files = registered.root / "version-2"
+    away = files.rename(files.with_name("away"))
+    crown(2)
+    assert poll()[:2] == (f"{NAME}/1", "stale")
+    away.rename(files)
+    assert poll() == (f"{NAME}/2", "ok", None)
+
+
+def test_a_registry_that_is_down_leaves_the_old_one(crown, poll, registered):
+    crown(2)
+    database = registered.root / "mlflow.db"
+    away = database.rename(database.with_name("away.db"))
+    problem = f"cannot read models:/{NAME}@champion from the registry"
+    assert poll() == (f"{NAME}/1", "stale", problem)
+    away.rename(database)
+    assert poll() == (f"{NAME}/2", "ok", None)
+
+
+def test_a_registry_that_hangs_counts_as_down(follower, monkeypatch):
+    monkeypatch.setattr(following, "SILENCE_SECONDS", -1)
+    assert follower.problem == "still waiting for the registry"
+
+
+def test_another_name_in_params_does_not_redirect_the_server(poll, registered):
+    params = registered.root / "params.yaml"
+    params.write_text("register: {name: another}")
+    state = poll()
+    params.write_text("")
+    assert state == (f"{NAME}/1", "ok", None)
+
+
+def test_a_version_number_stays(crown):
+    follower = Follower("2")
+    assert (follower.served.label, follower.alias) == (f"{NAME}/2", None)
+
+
+def test_nothing_to_serve_is_explained(crown):
+    with pytest.raises(SystemExit, match="has no @challenger"):
+        main(["serve", "--port", "0", "--model", "@challenger"])
