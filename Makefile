@@ -12,7 +12,7 @@ help: ## list these targets
 demo: $(INSTALLED)-base ## the whole pipeline on a synthetic corpus, in demo/, with no network
 	test -d demo/.git || $(PY) -m attnmt init demo > /dev/null
 	cd demo && $(PY) -m attnmt run --preset demo
-	@printf '\nSentences of the synthetic grammar that the model was not trained on:\n\n'
+	@printf '\nThis corpus is synthetic, so its scores say nothing of real text. From its test set:\n\n'
 	@cd demo && sed 1d data/clean/test.tsv | cut -f 1 | uniq | sed -n 1,5p > sentences.txt
 	@cd demo && $(PY) -m attnmt translate < sentences.txt > translations.txt
 	@cd demo && paste -d '\n' sentences.txt translations.txt | sed 's/^/  /;n;s/^/    -> /'

@@ -20,7 +20,7 @@ def edit_params(path: Path, preset: str | None = None, settings: Sequence[str] =
     """Apply a preset, then each `key=value`. Returns one line for each value that changed."""
     before = after = read_yaml(path)
     if preset:
-        last = _PRESET_LINE.search(path.read_text(encoding="utf-8"))
+        last = _PRESET_LINE.search(path.read_text(encoding="utf-8", errors="replace"))
         after = switch_preset(before, last and last[1], preset)
     for setting in settings:
         after = merge(after, parse_setting(setting))
