@@ -55,7 +55,7 @@ def root(tmp_path, monkeypatch, empty_database):
     root = tmp_path / "my project #1 é"
     root.mkdir()
     (root / "dvc.yaml").write_text("stages: {}\n")
-    (root / "params.yaml").write_text("")
+    (root / "params.yaml").write_text("{}")
     shutil.copy(empty_database, root)
     monkeypatch.chdir(root)
     return root

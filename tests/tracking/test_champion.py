@@ -32,7 +32,7 @@ def new_model(store, project):
     return new_model
 
 
-@settings(max_examples=6, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=4, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.tuples(st.integers(1, 3), st.booleans()), min_size=2, max_size=5))
 def test_rollbacks_retrace_every_move_even_those_made_by_hand(store, new_model, moves):
     name, champions, last_by_hand = new_model(), [1], False

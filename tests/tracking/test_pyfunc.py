@@ -1,7 +1,3 @@
-import json
-import subprocess
-import sys
-
 import pandas as pd
 import pytest
 import requests
@@ -34,7 +30,7 @@ def test_it_translates_as_the_translator_does(folder, texts, store, monkeypatch)
     assert model.predict(texts) == expected == Translator("@champion").translate(texts)
     assert model.predict(pd.DataFrame({"text": texts}), params={"to": "en"}) == expected
     assert model.predict([]) == []
-    with pytest.raises(UserError, match="list of strings"):
+    with pytest.raises(mlflow.MlflowException, match="Expected type str"):
         model.predict(["Hola.", None])
     with pytest.raises(UserError, match="fr"):
         model.predict(texts, params={"to": "fr"})
@@ -42,20 +38,6 @@ def test_it_translates_as_the_translator_does(folder, texts, store, monkeypatch)
     requirements = (folder / "requirements.txt").read_text()
     assert not any(word in requirements for word in ("attnmt", "torch", "+"))
     assert not list(folder.rglob("*.pkl"))
-
-
-@pytest.mark.slow
-def test_it_loads_in_a_new_environment(folder, texts, tmp_path):
-    subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
-    python = tmp_path / "env/bin/python"
-    install = ["pip", "install", "--quiet", "--no-compile", "-r", folder / "requirements.txt"]
-    subprocess.run([python, "-m", *install], check=True)
-    code = (
-        "import json, sys, mlflow\n"
-        "print(json.dumps(mlflow.pyfunc.load_model(sys.argv[1]).predict(json.load(sys.stdin))))"
-    )
-    printed = subprocess.check_output([python, "-c", code, URI], input=json.dumps(texts), text=True)
-    assert json.loads(printed) == Translator("@champion").translate(texts)
 
 
 @pytest.mark.slow

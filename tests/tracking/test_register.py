@@ -89,9 +89,7 @@ def test_a_model_trained_while_the_store_was_down_is_still_new(train, register, 
     assert "/1 @champion" in register()
 
 
-def test_a_moved_project_keeps_its_artifacts_and_lost_ones_come_back(
-    train, register, project, monkeypatch
-):
+def test_a_moved_project_keeps_its_artifacts(train, register, project, monkeypatch):
     train()
     register()
     moved = project.rename(project.with_name("moved"))
@@ -99,6 +97,10 @@ def test_a_moved_project_keeps_its_artifacts_and_lost_ones_come_back(
     assert fetch("@champion").is_relative_to(moved)
     assert not project.exists()
 
+
+def test_lost_artifacts_come_back(train, register):
+    train()
+    register()
     shutil.rmtree("mlruns/attnmt")
     with pytest.raises(UserError, match="files of .* are missing"):
         fetch("@champion")
