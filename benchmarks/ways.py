@@ -41,7 +41,9 @@ def _as_mlflow_model(bench: Bench, model: Path) -> Path:
     """The same files that the register stage puts in the registry."""
     folder = bench.work / "mlflow-model"
     shutil.rmtree(folder, ignore_errors=True)
-    save_pyfunc(Outputs(Params(), Bundle.open(model), scores={}, signatures={}), folder)
+    save_pyfunc(
+        Outputs(Params.model_validate({}), Bundle.open(model), scores={}, signatures={}), folder
+    )
     return folder
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from attnmt.errors import UserError
 from attnmt.evaluation.fonts import families_for
@@ -20,7 +21,7 @@ STYLE: dict[Any, Any] = {
     "font.size": 10,
     "figure.constrained_layout.wspace": 0.08,
     "text.color": INK,
-    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "axes.titlelocation": "left",
     "axes.titleweight": "bold",
     "axes.titlesize": 11,
@@ -48,7 +49,7 @@ def canvas(path: Path, size: tuple[float, float], texts: Iterable[str] = ()) -> 
     """A figure of `size` inches, with fonts for `texts`, saved to `path` at the end."""
     if path.suffix.lower() not in FORMATS:
         raise UserError(f"{path}: a picture's name must end in one of {', '.join(FORMATS)}")
-    style = STYLE | {"font.family": families_for(texts)}
+    style: dict[Any, Any] = STYLE | {"font.family": families_for(texts)}
     with matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # families_for has said so, once.
         figure = Figure(figsize=size, dpi=130, layout="constrained")

@@ -3,6 +3,7 @@
 import textwrap
 import unicodedata
 from collections.abc import Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,7 +30,7 @@ def best_and_worst(scored: Scored, count: int) -> dict[str, pd.DataFrame]:
         {
             "source": [sentence.source for sentence in scored.sentences],
             "translation": scored.outputs,
-            "reference": [sentence.references[0] for sentence in scored.sentences],
+            "reference": list(map(_nearest, scored.outputs, scored.sentences)),
             "chrF": scored.chrf.sentence_scores(),
         }
     )
@@ -72,6 +73,13 @@ def draw_examples(tables: dict[str, pd.DataFrame], path: Path) -> None:
                 weight = "bold" if head else "normal"
                 axes.text(x, bottom - lines - 0.3, text, size=9, va="top", weight=weight)
             axes.axhline(bottom, color=FAINT if head else PALE, linewidth=0.8)
+
+
+def _nearest(output: str, sentence: Sentence) -> str:
+    """The reference that is most like the output."""
+    if len(sentence.references) == 1:
+        return sentence.references[0]
+    return get_close_matches(output, sentence.references, n=1, cutoff=0)[0]
 
 
 def _distance_from_legible(text: str) -> int:

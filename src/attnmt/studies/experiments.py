@@ -59,7 +59,7 @@ def run_experiments(
 def _start(
     root: Path, name: str, overrides: Sequence[str], logs: Path, environment: Mapping[str, str]
 ) -> _Job:
-    command = [*DVC, "exp", "run", "--temp", "--wait-for-lock", "--name", name]
+    command = [*DVC, "--wait-for-lock", "exp", "run", "--temp", "--name", name]
     command += [f"--set-param={override}" for override in overrides]
     log = logs / f"{name}.log"
     with log.open("wb") as file:
