@@ -35,13 +35,14 @@ model:
   width: 192
   cell: lstm                # rnn, gru or lstm
   encoder: bidirectional    # one_way, bidirectional or convolutional
-  encoder_layers: 3
+  encoder_layers: 2
   attention: multi_head     # none, summary, additive, dot, general or multi_head
+  decoder_blocks: 2         # of attention and feed-forward, after the recurrent layer
   heads: 4                  # for multi_head
   input_feeding: false      # feed each step's attention result into the next step
   start_from_summary: false # the encoder's summary is the decoder's first state
   residual: true            # residual connections and layer norms
-  feed_forward: 512         # the width of the block after attention; 0 for none
+  feed_forward: 512         # the width of each block's feed-forward layer; 0 for none
 
 train:
   steps: null               # the budget, in steps or epochs; with both null it suits the corpus
@@ -53,7 +54,7 @@ train:
   dropout: null
   label_smoothing: 0.1
   teacher_forcing: 1.0      # how often the decoder is fed the reference, not its own guess
-  augment: 0.25             # the share of sources that are made untidy
+  augment: 0.15             # the share of pairs shown untidy, renamed or joined
   source_vectors: null      # a word2vec text file to start the embeddings from
   target_vectors: null
   freeze_vectors: false

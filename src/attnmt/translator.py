@@ -98,7 +98,7 @@ class Translator:
         sources, targets = (_checked(x, MAX_SCORED_CHARACTERS) for x in (sources, targets))
         if len(sources) != len(targets):
             raise UserError(f"there are {len(sources)} sources and {len(targets)} targets")
-        tokenizer, to = self._tokenizer, self._planner(to).to
+        tokenizer, to = self._tokenizer, self.direction(to)[1]
 
         def run(rows: list[int]) -> list[float]:
             pairs = [
@@ -113,14 +113,18 @@ class Translator:
 
         return self._in_chunks(sources, run)
 
-    def _planner(self, to: str | None) -> Planner:
+    def direction(self, to: str | None = None) -> tuple[str, str]:
+        """The first of the model's (source language, target language) that leads to `to`."""
         targets = self._tokenizer.targets
         if to is None and len(targets) == 1:
             to = targets[0]
         if to not in targets:
             asked = f"not {to}" if to else "so say which, with --to"
             raise UserError(f"this model translates into {' and '.join(targets)}, {asked}")
-        return Planner(self._tokenizer, to, self._glossary)
+        return next(pair for pair in self.bundle.directions if pair[1] == to)
+
+    def _planner(self, to: str | None) -> Planner:
+        return Planner(self._tokenizer, self.direction(to)[1], self._glossary)
 
     def _in_chunks(self, texts: list[str], run: Callable[[list[int]], list[T]]) -> list[T]:
         """Share out rows of similar length among the engine's threads, and restore the order."""
@@ -144,7 +148,7 @@ class Translator:
         return [results[row] for row in range(len(texts))]
 
     def _lines(self, texts: list[str], planner: Planner) -> list[Line]:
-        language = next(source for source, to in self.bundle.directions if to == planner.to)
+        language = self.direction(planner.to)[0]
         splits = [split_line(text, language, self._tokenizer.lexicon) for text in texts]
         plans = planner.plan([part for line in splits for part in line if isinstance(part, Piece)])
         choices = iter(

@@ -1,37 +1,61 @@
 """attnmt score"""
 
 import argparse
+from collections.abc import Iterator
 
 from attnmt.commands.model_options import add_model_options, write_lines
 from attnmt.errors import UserError
 from attnmt.streams import line_batches
 
+_CORPUS_BATCH = 10_000
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "file",
-        nargs="?",
-        help="lines of source, tab, target, as `attnmt corpus` prints them (default: standard input)",
+        "files", nargs="*", metavar="FILE", help="lines of source, tab, target (default: stdin)"
+    )
+    parser.add_argument(
+        "--columns",
+        metavar="en,es",
+        help="read FILE as a corpus in any format, whose columns are in these languages",
     )
     add_model_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    """Print each line behind its score, so that `sort -g` puts the worst pairs first."""
+    """Print each pair behind its score, so that `sort -g` puts the worst first."""
     from attnmt.translator import MAX_SCORED_CHARACTERS, Translator
 
-    translator = Translator(args.model, device=args.device, **{"exact": True} if args.exact else {})
-    count = 0
-    for lines in line_batches(
-        None if args.file == "-" else args.file, args.encoding, MAX_SCORED_CHARACTERS
-    ):
+    exact = {"exact": True} if args.exact else {}
+    translator = Translator(args.model, device=args.device, glossary=None, **exact)
+    if args.columns:
+        batches = _corpus_lines(args, translator.direction(args.to))
+    else:
+        batches = _plain_lines(args, MAX_SCORED_CHARACTERS)
+    for lines in batches:
         pairs = [line.split("\t") for line in lines if line.strip()]
-        for number, line in enumerate(lines, count + 1):
-            if line.strip() and "\t" not in line:
-                raise UserError(
-                    f"line {number} is not a source, a tab and a target. "
-                    "For any other layout: attnmt corpus FILE | attnmt score"
-                )
-        count += len(lines)
         scores = iter(translator.score([p[0] for p in pairs], [p[1] for p in pairs], args.to))
         write_lines(f"{next(scores):.4f}\t{line}" if line.strip() else line for line in lines)
+
+
+def _plain_lines(args: argparse.Namespace, longest: int) -> Iterator[list[str]]:
+    for file in args.files or ["-"]:
+        count = 0
+        for lines in line_batches(None if file == "-" else file, args.encoding, longest):
+            for number, line in enumerate(lines, count + 1):
+                if line.strip() and "\t" not in line:
+                    raise UserError(
+                        f"line {number} is not a source, a tab and a target. "
+                        "For any other layout, name the file's languages with --columns"
+                    )
+            count += len(lines)
+            yield lines
+
+
+def _corpus_lines(args: argparse.Namespace, direction: tuple[str, str]) -> Iterator[list[str]]:
+    from attnmt.corpus.read import read_corpus
+
+    columns = [None if code == "_" else code for code in args.columns.replace(",", " ").split()]
+    pairs = read_corpus(args.files, columns, args.encoding, [direction])
+    for start in range(0, len(pairs), _CORPUS_BATCH):
+        yield [f"{pair.source}\t{pair.target}" for pair in pairs[start : start + _CORPUS_BATCH]]

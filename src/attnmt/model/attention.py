@@ -19,11 +19,10 @@ def _padding_bias(real: Tensor) -> Tensor:
 
 
 class Additive(nn.Module):
-    """score = v · tanh(W query + U state) (Bahdanau et al., 2015)."""
+    """score = v · tanh(query + U state) (Bahdanau et al., 2015)."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.query = nn.Linear(width, width, bias=False)
         self.key = nn.Linear(width, width)
         self.energy = nn.Parameter(torch.randn(width) * width**-0.5)
 
@@ -53,7 +52,7 @@ class Multiplicative(nn.Module):
         several = config.attention == "multi_head"
         self.heads = config.heads if several else 1
         self.size = config.width // self.heads
-        self.query, self.value = projection(several), projection(several)
+        self.value = projection(several)
         self.key = projection(config.attention != "dot")
         # Unscaled, normalised states would saturate the softmax. States in (-1, 1) do not.
         self.scale = self.size**-0.5 if config.residual else 1.0
@@ -76,16 +75,11 @@ class Multiplicative(nn.Module):
 class Summary(nn.Module):
     """No attention: every query gets the same summary of the source (Cho et al., 2014)."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.query = nn.Identity()
-
     def forward(self, queries: Tensor, memory: Memory) -> tuple[Tensor, None]:
         return memory[0][:, None].expand_as(queries), None
 
 
 def build_attention(config: ModelConfig) -> Additive | Multiplicative | Summary | None:
-    """Each kind has a `query` projection, which the caller applies before `forward`."""
     if config.attention == "none":
         return None
     if config.attention == "summary":

@@ -13,8 +13,9 @@ class ModelConfig(Section):
     width: PositiveInt = 192
     cell: Cell = "lstm"
     encoder: Literal["one_way", "bidirectional", "convolutional"] = "bidirectional"
-    encoder_layers: PositiveInt = 3
+    encoder_layers: PositiveInt = 2
     attention: Literal["none", "summary", "additive", "dot", "general", "multi_head"] = "multi_head"
+    decoder_blocks: PositiveInt = 2
     heads: PositiveInt = 4
     input_feeding: bool = False
     start_from_summary: bool = False

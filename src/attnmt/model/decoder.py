@@ -1,4 +1,4 @@
-"""The decoder: a recurrent layer, a look at the source, and a feed-forward block.
+"""The decoder: a recurrent layer, then blocks that each look at the source and digest it.
 
 B: sentences, T: target tokens, N: hypotheses, K: seats for hypotheses per sentence, D: width.
 """
@@ -10,9 +10,11 @@ from torch import Tensor, nn
 
 from attnmt.model.attention import Memory, Summary, build_attention
 from attnmt.model.config import ModelConfig
-from attnmt.model.layers import CELLS, FeedForward, Sublayer, run_cells, step_cell
+from attnmt.model.layers import CELLS, Sublayer, feed_forward, run_cells, step_cell
 
 State = tuple[Tensor, ...]
+# A context for each query, and the weights that made it, if the model attends.
+Look = tuple[Tensor, Tensor | None]
 
 
 class Seating(NamedTuple):
@@ -25,10 +27,31 @@ class Seating(NamedTuple):
     seats: Tensor
 
 
-class Decoder(nn.Module):
+class Reader(nn.Module):
+    """A block's own part of attention: its query, and how it takes the context in."""
+
     def __init__(self, config: ModelConfig, dropout: float) -> None:
         super().__init__()
-        width = config.width
+        width, projected = config.width, config.attention in ("additive", "multi_head")
+        self.around = Sublayer(width, config.residual, dropout)
+        self.project = nn.Linear(width, width, bias=False) if projected else nn.Identity()
+        self.combine = nn.Linear(width * (1 if config.residual else 2), width, bias=False)
+
+    def query(self, x: Tensor) -> Tensor:
+        return self.project(self.around.enter(x))
+
+    def forward(self, x: Tensor, context: Tensor) -> Tensor:
+        if self.around.residual:
+            return self.around.leave(x, self.combine(context))
+        return self.around.leave(x, self.combine(torch.cat([x, context], dim=-1)).tanh())
+
+
+class Decoder(nn.Module):
+    """The blocks share one memory of the source, so a second block adds nothing to carry."""
+
+    def __init__(self, config: ModelConfig, dropout: float) -> None:
+        super().__init__()
+        width, blocks = config.width, range(config.decoder_blocks)
         self.config = config
         # Bahdanau attends before the recurrent step, which takes the context in; Luong after it.
         self.attends_first = config.attention in ("additive", "summary")
@@ -38,14 +61,8 @@ class Decoder(nn.Module):
         self.rnn = CELLS[config.cell](inputs, width, batch_first=True)
         self.around_rnn = Sublayer(width, config.residual, dropout)
         self.attention = build_attention(config)
-        if self.attention:
-            self.around_attention = Sublayer(width, config.residual, dropout)
-            self.combine = nn.Linear(width * (1 if config.residual else 2), width, bias=False)
-        self.feed_forward = (
-            FeedForward(width, config.feed_forward, dropout)
-            if config.feed_forward
-            else nn.Identity()
-        )
+        self.readers = nn.ModuleList(Reader(config, dropout) for _ in blocks if self.attention)
+        self.digests = nn.ModuleList(feed_forward(config, dropout) for _ in blocks)
         self.norm = nn.LayerNorm(width)
 
     def start(self, states: Tensor, real: Tensor, summary: Tensor) -> tuple[Memory, State]:
@@ -57,61 +74,47 @@ class Decoder(nn.Module):
             memory = self.attention.remember(states, real)
         zeros = torch.zeros_like(summary)
         hidden = self.bridge(summary).tanh().to(zeros.dtype) if self.bridge else zeros
-        return memory, (
-            hidden,
-            *[zeros] * ((self.config.cell == "lstm") + self.config.input_feeding),
-        )
+        others = (self.config.cell == "lstm") + self.config.input_feeding
+        return memory, (hidden, *[zeros] * others)
 
     def forward(self, x: Tensor, memory: Memory, state: State) -> Tensor:
         """Embeddings [B, T, D] to outputs [B, T, D] in one go, for all but `needs_stepping`."""
-        inputs, context = self.around_rnn.enter(x), None
+        inputs, early = self.around_rnn.enter(x), None
         if self.attends_first:
-            context, _ = self._attend(x, memory, None)
-            inputs = torch.cat([inputs, context], dim=2)
-        hidden = run_cells(self.rnn, inputs, state)
-        return self._finish(x, hidden, context, memory, None)[0]
+            early = self._look(0, x, memory, None)
+            inputs = torch.cat([inputs, early[0]], dim=2)
+        return self._finish(x, run_cells(self.rnn, inputs, state), early, memory, None)[0]
 
     def step(
         self, x: Tensor, memory: Memory, state: State, seating: Seating
     ) -> tuple[Tensor, State, Tensor | None]:
         """Embeddings [N, D] to outputs [N, D], the next state and attention weights [N, S]."""
-        inputs, context, early_weights = self.around_rnn.enter(x), None, None
+        inputs, early = self.around_rnn.enter(x), None
         if self.attends_first:
-            context, early_weights = self._attend(state[0], memory, seating)
-            inputs = torch.cat([inputs, context], dim=1)
+            early = self._look(0, state[0], memory, seating)
+            inputs = torch.cat([inputs, early[0]], dim=1)
         elif self.config.input_feeding:
             inputs = torch.cat([inputs, state[-1]], dim=1)
         state = step_cell(self.rnn, inputs, state)
-        output, weights = self._finish(x, state[0], context, memory, seating)
-        if self.config.input_feeding:
-            state = (*state, output)
-        return output, state, early_weights if self.attends_first else weights
+        output, weights = self._finish(x, state[0], early, memory, seating)
+        return output, (*state, output) if self.config.input_feeding else state, weights
 
     def _finish(
-        self,
-        x: Tensor,
-        hidden: Tensor,
-        context: Tensor | None,
-        memory: Memory,
-        seating: Seating | None,
+        self, x: Tensor, hidden: Tensor, early: Look | None, memory: Memory, seating: Seating | None
     ) -> tuple[Tensor, Tensor | None]:
-        """Everything after the recurrent layer, for one position or all of them."""
+        """Everything after the recurrent layer. The weights are the last block's."""
         x, weights = self.around_rnn.leave(x, hidden), None
-        if self.attention:
-            if context is None:
-                context, weights = self._attend(self.around_attention.enter(x), memory, seating)
-            if self.config.residual:
-                mixed = self.combine(context)
-            else:
-                mixed = self.combine(torch.cat([x, context], dim=-1)).tanh()
-            x = self.around_attention.leave(x, mixed)
-        return self.norm(self.feed_forward(x)), weights
+        for block, digest in enumerate(self.digests):
+            if self.attention:
+                look = early if early and block == 0 else self._look(block, x, memory, seating)
+                x, weights = self.readers[block](x, look[0]), look[1]
+            x = digest(x)
+        return self.norm(x), weights
 
-    def _attend(
-        self, x: Tensor, memory: Memory, seating: Seating | None
-    ) -> tuple[Tensor, Tensor | None]:
-        assert self.attention
-        queries = self.attention.query(x)
+    def _look(self, block: int, x: Tensor, memory: Memory, seating: Seating | None) -> Look:
+        reader = self.readers[block]
+        assert self.attention and isinstance(reader, Reader)
+        queries = reader.query(x)
         if seating is None:
             return self.attention(queries, memory)
         contexts, weights = self.attention(queries[seating.grid], memory)

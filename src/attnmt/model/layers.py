@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from attnmt.model.config import ModelConfig
+
 CELLS: dict[str, type[nn.RNN | nn.GRU | nn.LSTM]] = {"rnn": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}
 
 
@@ -46,6 +48,11 @@ class FeedForward(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return self.around.leave(x, self.down(self.up(self.around.enter(x)).relu()))
+
+
+def feed_forward(config: ModelConfig, dropout: float) -> nn.Module:
+    hidden = config.feed_forward
+    return FeedForward(config.width, hidden, dropout) if hidden else nn.Identity()
 
 
 def run_cells(rnn: nn.RNNBase, x: Tensor, state: tuple[Tensor, ...] | None = None) -> Tensor:

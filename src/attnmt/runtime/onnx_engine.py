@@ -40,8 +40,11 @@ class OnnxEngine:
         )
 
     def start(self, source: np.ndarray, padding: np.ndarray) -> tuple[Arrays, Arrays]:
-        feed = {"source": source, "padding": padding}
-        arrays = self._start.run(None, {name: feed[name] for name in self._start_inputs})
+        # A product with a single row takes another kernel, which rounds differently.
+        rows = np.arange(max(2, len(source))) % len(source)
+        feed = {"source": source[rows], "padding": padding[rows]}
+        found = self._start.run(None, {name: feed[name] for name in self._start_inputs})
+        arrays = [array[: len(source)] for array in found]
         return tuple(arrays[: self._memories]), tuple(arrays[self._memories :])
 
     def step(

@@ -61,8 +61,7 @@ def read_glossary(path: Path) -> dict[str, str]:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise UserError(f"{path}, line {line}, is not UTF-8: save the glossary as UTF-8") from None
     delimiter = "\t" if "\t" in text else max(";,", key=text.count)
-    quoting = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
-    rows = csv.reader(io.StringIO(text), delimiter=delimiter, quoting=quoting)
+    rows = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True)
     terms: dict[str, str] = {}
     try:
         for row in rows:

@@ -44,10 +44,11 @@ class Lexicon:
             copied.update(set(words).intersection(target.count(pair.target)))
             endings.update(_dropped_endings(pair))
 
+        spellings, proper = source.totals(copied), target.totals(copied)
         usual: dict[str, str] = {}
         known = [
             word
-            for word, times in source.totals().most_common()
+            for word, times in spellings.most_common()
             if word.lower() != word.upper()
             and times >= _TIMES_TO_KNOW
             and (word.islower() or times >= _TIMES_TO_LEARN_A_NAME or copied[word] < times / 2)
@@ -55,8 +56,7 @@ class Lexicon:
         for as_typed in (str, str.lower, lambda word: strip_accents(word.lower())):
             for word in known:
                 usual.setdefault(as_typed(word), word)
-        letters = "".join(source.totals())
-        proper = target.totals()
+        letters = "".join(spellings)
         return cls(
             usual,
             frozenset(letters.lower() + letters.upper()),
@@ -80,11 +80,13 @@ class _Spellings:
             (self.opening if opens else self.inner)[parts[place]] += 1
         return parts[1::2]
 
-    def totals(self) -> Counter[str]:
+    def totals(self, copied: Counter[str]) -> Counter[str]:
+        """An opening word is a name if it has its capital in mid-sentence or in translations."""
         totals = self.inner.copy()
         for word, times in self.opening.items():
             lower = word.lower()
-            is_a_name = self.inner[word] > self.inner[lower] and self.inner[word] * 20 >= times
+            kept = self.inner[word] * 20 >= times or copied[word] * 2 >= times
+            is_a_name = kept and self.inner[word] >= self.inner[lower]
             totals[word if is_a_name else lower] += times
         return totals
 

@@ -72,11 +72,13 @@ class Fit:
             logging.getLogger(name).setLevel(logging.WARNING)
         warnings.filterwarnings("ignore", module="pytorch_lightning")
         hardware = self.hardware
+        # A summary ignores its queries, so what makes them gets no gradient.
+        ddp = "ddp_find_unused_parameters_true" if self.model.attention == "summary" else "ddp"
         return pl.Trainer(
             accelerator=hardware.device,
             devices=hardware.devices,
             num_nodes=hardware.nodes,
-            strategy="ddp" if hardware.devices * hardware.nodes > 1 else "auto",
+            strategy=ddp if hardware.devices * hardware.nodes > 1 else "auto",
             precision="bf16-mixed" if hardware.bfloat16 else "32-true",
             gradient_clip_val=1.0 if self.config.optimizer == "sgd" else None,
             max_epochs=1,  # The module's loader gives every step that is left.

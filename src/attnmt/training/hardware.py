@@ -53,6 +53,9 @@ def choose_hardware(config: TrainConfig) -> Hardware:
 def tune_process(hardware: Hardware) -> None:
     """Settings of the whole process that make a step faster."""
     torch.set_flush_denormal(True)
+    # oneDNN keeps a kernel and its buffers for every batch shape: gigabytes, for no gain in speed.
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "256")
     if hardware.device == "cuda":
         torch.set_float32_matmul_precision("high")
     if platform.libc_ver()[0] == "glibc":

@@ -10,20 +10,18 @@ from attnmt.training.muon import Muon
 
 _WARM_UP_STEPS = 50
 _DECAYING_SHARE = 0.7
-# Beside Muon, AdamW trains the embeddings and vectors at this share of its rate.
-_ADAMW_SHARE = 0.4
 
 
 def build_optimizer(network: Network, config: TrainConfig, bfloat16: bool) -> torch.optim.Optimizer:
     """Each group keeps its `peak_lr`. Biases and gains are not decayed."""
     assert config.learning_rate
+    # Beside Muon, AdamW gets a share of its rate: more if narrow, when embeddings start larger.
+    adamw_share = max(0.25, 30 / network.config.width) if config.optimizer == "muon" else 1
     groups: dict[str, dict[str, Any]] = {}
     for name, param in network.named_parameters():
         kind = "embedding" if "embedding" in name else "matrix" if param.dim() > 1 else "vector"
         muon = config.optimizer == "muon" and kind == "matrix"
-        rate = config.learning_rate * (
-            _ADAMW_SHARE if config.optimizer == "muon" and not muon else 1
-        )
+        rate = config.learning_rate * (1 if muon else adamw_share)
         decay = 0.0 if kind == "vector" else config.weight_decay
         group = {"params": [], "lr": rate, "peak_lr": rate, "weight_decay": decay, "muon": muon}
         groups.setdefault(kind, group)["params"].append(param)

@@ -1,0 +1,10 @@
+# LSTMs with Luong's dot-product attention.
+model:
+  width: 192
+  encoder_layers: 1
+  attention: dot
+  decoder_blocks: 1
+  start_from_summary: true
+  residual: false
+  feed_forward: 0
+train: {steps: 1500, validations: 4}

@@ -1,0 +1,109 @@
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from attnmt.corpus.synthetic import generate
+from attnmt.folding import sentence_hashes, sentence_key
+from attnmt.pairs import Pair
+from attnmt.text.augment import Augmenter
+from attnmt.text.lexicon import Lexicon
+from attnmt.text.sentences import Piece, split_line
+from attnmt.text.slots import fill_slots, mark_pair, mark_source
+from attnmt.text.spans import find_spans
+from attnmt.text.symbols import SLOTS, UNKNOWN
+from attnmt.text.vocabulary import Vocabulary
+
+PAIRS = [Pair(spanish, english, "es", "en") for english, spanish in generate(600, seed=1)]
+LEXICON = Lexicon.learn(PAIRS)
+SENTENCES = [pair.source for pair in PAIRS]
+VOCABULARIES = {
+    units: Vocabulary.learn(SENTENCES, 400, units, "")
+    for units in ("subwords", "characters", "words")
+}
+
+
+@pytest.mark.parametrize("units", ["subwords", "characters"])
+@given(st.text(st.characters(codec="utf-8", max_codepoint=0x10FFFC)) | st.text(" ▁a…m²，"))
+def test_vocabularies_are_lossless(units, text):
+    ids = VOCABULARIES[units].encode([text])
+    assert UNKNOWN not in ids[0]
+    assert VOCABULARIES[units].decode(ids) == [text]
+
+
+def test_words_keep_their_punctuation_and_have_an_unknown_token():
+    words = VOCABULARIES["words"]
+    assert words.decode(words.encode(SENTENCES)) == SENTENCES
+    assert words.decode(words.encode([f"Ana xyz xyz {SLOTS[0]}."])) == [
+        f"Ana <unk> <unk> {SLOTS[0]}."
+    ]
+
+
+@pytest.mark.parametrize(
+    "span",
+    [
+        "3847", "1.234,56", "2:30", "31/12/2026", "-5", "50%", "$19.99", "20 €", "+34 600 123 456",
+        "(555) 123-4567", "AB1000777", "XK-42b", "v2.0.1", "user_name", "@ana", "#tema", "{name}",
+        "https://example.org/a?b=1&c=d#e", "https://example.org/wiki/A_(b)", "www.example.org",
+        "example.org/a", "informe.pdf", "ana.b+c@example.co.uk", "🦊", "👩🏽‍🚀", "🇪🇸", "1️⃣", "❤️",
+        "🦊 https://example.org/a", "25°C", "▁", SLOTS[0],
+    ],
+)  # fmt: skip
+@pytest.mark.parametrize("frame", ["Mira {} ahora", "Mira {}.", "¿Es ({}), no?", "{}, dijo"])
+def test_spans_are_found_whole(span, frame):
+    text = frame.format(span)
+    assert any(
+        span in text[start:end] and end - start <= len(span) + 1 for start, end in find_spans(text)
+    )
+
+
+def test_untidy_words_are_respelt_and_rare_names_get_slots():
+    assert "".join(mark_source("EL COCHE PEQUENO DE ANA", LEXICON).read).startswith(
+        "el coche pequeño"
+    )
+    names = mark_source("ana vive en lima", LEXICON).slots.values()
+    assert [slot.value for slot in names] == ["ana", "lima"]
+
+
+def test_a_number_keeps_an_ending_that_the_corpus_translates():
+    lexicon = Lexicon.learn([Pair("It is the 4th.", "Es el 4.", "en", "es")] * 2)
+    slots = mark_source("It is the 20th, gate 7b.", lexicon).slots.values()
+    assert [slot.value for slot in slots] == ["20", "7b"]
+
+
+def test_marking_and_filling_give_the_target_back():
+    augmenter = Augmenter(PAIRS, LEXICON, random.Random(1))
+    with_slots = 0
+    for pair in PAIRS:
+        source, target, terms = augmenter.vary(pair)
+        marked = mark_source(source, LEXICON, terms)
+        assert "".join(marked.typed) == source
+        written = mark_pair(marked, target)[1]
+        filled = fill_slots(written, list(marked.slots.values()), shout=False)[1]
+        assert "".join(filled).lower() == target.lower()
+        with_slots += written != target
+    assert with_slots > 100
+
+
+@pytest.mark.parametrize(
+    ("line", "pieces"),
+    [
+        (
+            "Tengo frío. Cierra la puerta. Gracias.",
+            ["Tengo frío.", "Cierra la puerta.", "Gracias."],
+        ),
+        ("El Sr. López llegó.", ["El Sr. López llegó."]),
+        ("Dijo que no. Luego se fue.", ["Dijo que no.", "Luego se fue."]),
+        ("Ve a https://example.org/?a=1 hoy.", ["Ve a https://example.org/?a=1 hoy."]),
+        ("- Ven\u00a0 aquí 🦊 ", ["Ven aquí"]),
+        ("Ven\tVe", ["Ven", "Ve"]),
+    ],
+)
+def test_lines_split_into_sentences(line, pieces):
+    assert [p.text for p in split_line(line, "es", LEXICON) if isinstance(p, Piece)] == pieces
+
+
+def test_stored_hashes_never_change():
+    assert sentence_key("¿DÓNDE está, Ana?") == "dondeestaana"
+    assert sentence_hashes(["¿Dónde está Ana?"]).tolist() == [17979997739682657074]

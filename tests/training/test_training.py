@@ -1,0 +1,99 @@
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from attnmt.bundle import WEIGHTS
+from attnmt.errors import UserError
+from attnmt.training import module
+from attnmt.training.batches import Schedule, Split
+from attnmt.training.config import TrainConfig
+from attnmt.training.loss import OutputLoss
+from attnmt.training.recipe import complete
+
+SHORT = {"steps": 24, "validations": 3, "dropout": 0.2}
+
+
+class Stop(Exception):
+    pass
+
+
+def stop_at(step):
+    def report(row):
+        if row["step"] == step:
+            raise Stop
+
+    return report
+
+
+@pytest.fixture
+def broken_off(train, ids, tmp_path, monkeypatch):
+    """The checkpoints of a training that stopped at step 16."""
+    monkeypatch.setattr(module, "_CHECKPOINT_SECONDS", 0)
+    with pytest.raises(Stop):
+        train(ids, report=stop_at(16), **SHORT)
+    monkeypatch.undo()
+    return sorted(tmp_path.glob("checkpoints/*/*.pt"))
+
+
+def test_the_fused_loss_has_torchs_gradients():
+    torch.manual_seed(0)
+    inputs = torch.randn(700, 8, requires_grad=True), torch.randn(30, 8, requires_grad=True)
+    labels, logits = torch.randint(30, (700,)), inputs[0] @ inputs[1].T
+    loss = OutputLoss.apply(*inputs, labels, 0.1)
+    smoothed = torch.nn.functional.cross_entropy(logits, labels, label_smoothing=0.1)
+    torch.testing.assert_close(loss / 700, torch.nn.functional.cross_entropy(logits, labels))
+    torch.testing.assert_close(*(torch.autograd.grad(x, inputs) for x in (loss / 700, smoothed)))
+
+
+def test_an_epoch_shows_each_pair_once_and_ranks_share_each_batch(ids):
+    schedule = Schedule(Split(ids, "train"), 300, 0.25, seed=1)
+    assert sorted(np.concatenate(schedule.epoch(3)) // 2) == list(range(1500))
+    whole = next(islice(schedule.from_step(0), 70, None))
+    shares = [next(schedule.from_step(70, rank, 3)) for rank in range(3)]
+    assert sorted(torch.cat([share.labels for share in shares])) == sorted(whole.labels)
+    assert {share.tokens for share in shares} == {len(whole.labels)}
+
+
+def test_the_recipe_regularises_with_the_epochs_and_keeps_what_is_set(ids):
+    def recipe(**settings):
+        return complete(TrainConfig(**settings), Split(ids, "train"), 64, False, False)
+
+    assert recipe(epochs=2).dropout == 0 < recipe(epochs=10).dropout < recipe().dropout
+    assert (recipe(dropout=0.0).dropout, recipe(steps=7).steps) == (0, 7)
+
+
+@pytest.mark.parametrize("damage", [False, True])
+def test_resuming_gives_the_unbroken_model(train, ids, broken_off, damage, capsys, tmp_path):
+    if damage:
+        data = bytearray(broken_off[-1].read_bytes())
+        data[len(data) // 2] ^= 1
+        broken_off[-1].write_bytes(data)
+    resumed = train(ids, **SHORT)
+    assert f"Resuming from step {14 if damage else 15}" in capsys.readouterr().err
+    assert not list(tmp_path.glob("checkpoints/*"))
+    assert resumed.id == train(ids, out="unbroken", **SHORT).id
+    assert "Resuming" not in capsys.readouterr().err
+
+
+def test_other_params_start_afresh(train, ids, broken_off, capsys):
+    train(ids, **SHORT | {"seed": 2})
+    assert "Resuming" not in capsys.readouterr().err
+
+
+def test_a_nan_loss_saves_no_model(train, ids, tmp_path):
+    with pytest.raises(UserError, match="NaN.*learning_rate"):
+        train(ids, optimizer="sgd", learning_rate=1e30)
+    assert not (tmp_path / "model").exists()
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's /dev/full")
+def test_a_full_disk_keeps_the_earlier_checkpoints(train, ids, broken_off, capsys):
+    (broken_off[0].parent / "partial").symlink_to("/dev/full")
+    with pytest.raises(UserError, match="No space left"):
+        train(ids, **SHORT)
+    assert all(path.exists() for path in broken_off)
+    assert (train(ids, **SHORT).folder / WEIGHTS).exists()
+    assert capsys.readouterr().err.count("Resuming from step 15") == 2
