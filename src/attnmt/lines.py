@@ -84,7 +84,9 @@ def _attention(line: Line) -> Attention:
     weights = np.zeros((len(target), len(source)), np.float32)
     for part, rows, columns in zip(line, _places(outputs), _places(inputs), strict=True):
         block = weights[rows, columns]
-        block += np.eye(*block.shape) if isinstance(part, str) else part.attention
+        own = np.eye(*block.shape) if isinstance(part, str) else part.attention
+        assert own is not None
+        block += own
     return Attention(source, target, weights / np.maximum(weights.sum(1, keepdims=True), 1e-9))
 
 

@@ -53,7 +53,8 @@ def test_padding_changes_nothing(name):
 @every_variant
 def test_the_exported_graphs_follow_torch_and_ignore_neighbours_to_the_bit(name, tmp_path):
     network, sources, targets = random_network(name), sentences(30, 20, 5), sentences(30, 8, 6)
-    export(network, tmp_path)
+    previous = pad([[START, *target[:-1]] for target in targets])
+    export(network, tmp_path, torch.from_numpy(pad(sources)), torch.from_numpy(previous))
     engine = OnnxEngine(tmp_path)
     expected = log_probs(TorchEngine(network), sources, targets)
     assert log_probs(engine, sources, targets) == pytest.approx(expected, abs=0.15)

@@ -16,7 +16,7 @@ def accuracy(model):
 
 @pytest.mark.parametrize("name", VARIANTS)
 def test_every_architecture_learns(train, ids, name):
-    model = train(ids, name, steps=150)
+    model = train(ids, name, steps=400 if name == "none" else 150)
     assert accuracy(model) > 0.7
     if not model.model.attends:
         with pytest.raises(UserError, match="no attention"):
@@ -39,7 +39,7 @@ def test_every_way_of_training_learns(train, ids, settings):
 
 @pytest.mark.parametrize(("units", "least"), [("words", 0.7), ("characters", 0.85)])
 def test_other_units_learn_and_align(train, tokenize, units, least):
-    model = train(tokenize(units=units), steps=200)
+    model = train(tokenize(units=units), steps=200, batch_tokens=800)
     assert accuracy(model) > least
     ((found,),) = Translator(model.folder).details(["Ana ve 12 gatos."], attention=True)
     assert "12" in found.text
@@ -60,7 +60,7 @@ def test_attention_learns_to_reverse(train, tokenize):
 
 def test_one_model_learns_both_directions(train, tokenize):
     both = PAIRS + [Pair(pair.target, pair.source, "en", "es") for pair in PAIRS]
-    translator = Translator(train(tokenize(both, []), steps=400).folder)
+    translator = Translator(train(tokenize(both, []), steps=400, batch_tokens=500).folder)
     assert translator.translate("Ana vive en Lima.", to="en") == "Ana lives in Lima."
     assert translator.translate("Ana lives in Lima.", to="es") == "Ana vive en Lima."
     with pytest.raises(UserError, match="into en and es"):
@@ -75,7 +75,7 @@ def test_eleven_pairs_are_memorised(train, tokenize, capsys):
 
 
 def test_fine_tuning_trains_that_many_more_steps(train, tokenize, ids):
-    parent = train(ids, steps=150)
+    parent = train(ids)
     new = [pair._replace(target=pair.target.replace("car", "boat")) for pair in PAIRS[:40]]
     child = train(tokenize(new, PAIRS[:40], parent), "gru", out="child", steps=10)
     assert child.history()[-1]["step"] == 10
@@ -90,7 +90,7 @@ def test_fine_tuning_trains_that_many_more_steps(train, tokenize, ids):
 def test_word_vectors_start_the_embedding(train, ids, tmp_path, freeze):
     file, vector = tmp_path / "es.vec", np.linspace(-1, 1, 32)
     file.write_text(f"2 32\nperro {' '.join(map(str, vector))}\nzzz {'0 ' * 32}\n")
-    model = train(ids, source_vectors=str(file), freeze_vectors=freeze)
+    model = train(ids, source_vectors=str(file), freeze_vectors=freeze, learning_rate=0.012)
     token = Tokenizer.load(ids).source.pieces().index("▁perro")
     learnt = model.network().source_embedding.weight[token].detach().numpy()
     assert np.corrcoef(learnt, vector)[0, 1] > 0.5

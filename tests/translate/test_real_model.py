@@ -14,9 +14,10 @@ pytestmark = pytest.mark.real_model
 MODEL = Path(__file__).parents[2] / "models/model"
 NAMES = """Xiomara Itzel Wojciech Nkechi Anselmo Yevgenia Thandiwe Oyelaran Bartolomé Ximena Kwame
 Siobhan Leocadia Rigoberto Eustaquio Mehmet Priyanka Zbigniew Ainhoa Fulgencio Nayeli Tariq Ingrid
-Casimiro Maximiliano Yaretzi Oksana Joaquina Dmitri Haruto Amparo Evaristo Gwyneth O'Rourke""".split()
+Casimiro Maximiliano Yaretzi Oksana Joaquina Dmitri Haruto Amparo Evaristo
+Gwyneth O'Rourke""".split()  # noqa: SIM905
 PLACES = """Cochabamba Tegucigalpa Ouagadougou Antofagasta Chichicastenango Tromsø Bucaramanga
-Zacatecas Timbuktu Albacete Paramaribo Wollongong""".split()
+Zacatecas Timbuktu Albacete Paramaribo Wollongong""".split()  # noqa: SIM905
 
 
 @pytest.fixture(scope="module")

@@ -57,7 +57,8 @@ class Decoder(nn.Module):
         self.attends_first = config.attention in ("additive", "summary")
         self.needs_stepping = config.attention == "additive" or config.input_feeding
         inputs = width * (2 if self.attends_first or config.input_feeding else 1)
-        self.bridge = nn.Linear(width, width) if config.start_from_summary else None
+        self.carried = 2 if config.cell == "lstm" else 1
+        self.bridge = nn.Linear(width, width * self.carried) if config.start_from_summary else None
         self.rnn = CELLS[config.cell](inputs, width, batch_first=True)
         self.around_rnn = Sublayer(width, config.residual, dropout)
         self.attention = build_attention(config)
@@ -73,9 +74,10 @@ class Decoder(nn.Module):
         elif self.attention:
             memory = self.attention.remember(states, real)
         zeros = torch.zeros_like(summary)
-        hidden = self.bridge(summary).tanh().to(zeros.dtype) if self.bridge else zeros
-        others = (self.config.cell == "lstm") + self.config.input_feeding
-        return memory, (hidden, *[zeros] * others)
+        carried = [zeros] * self.carried
+        if self.bridge:
+            carried = self.bridge(summary).tanh().to(zeros.dtype).split(self.config.width, dim=1)
+        return memory, (*carried, *[zeros] * self.config.input_feeding)
 
     def forward(self, x: Tensor, memory: Memory, state: State) -> Tensor:
         """Embeddings [B, T, D] to outputs [B, T, D] in one go, for all but `needs_stepping`."""

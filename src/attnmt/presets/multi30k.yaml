@@ -12,5 +12,6 @@ corpus:
   columns: [en, de]
   source_lang: en
   target_lang: de
-train: {epochs: 30, augment: 0.05}
+tokenize: {source_vocabulary: 6000, target_vocabulary: 5000}
+train: {epochs: 30, batch_tokens: 3000, augment: 0.05}
 evaluate: {tokenizer: none}

@@ -12,14 +12,25 @@ from torch import Tensor, nn
 from attnmt.model.decoder import Seating
 from attnmt.model.network import Network
 from attnmt.runtime.quantise import quantise
-from attnmt.text.symbols import END, PAD
+from attnmt.text.symbols import PAD
 
 
-def export(network: Network, folder: Path) -> None:
-    """Write start.onnx and step.onnx. `network` must be on the CPU, in evaluation mode."""
-    source, padding = torch.full((2, 3), END), torch.full((2, 2), PAD)
-    with torch.no_grad():
-        memory, state = network.start(source, padding)
+@torch.no_grad()
+def export(network: Network, folder: Path, source: Tensor, previous: Tensor) -> None:
+    """Write start.onnx and step.onnx. `network` must be on the CPU, in evaluation mode.
+
+    `source` [B, S] and `previous` [B, T] are a sample of real pairs, to fit the int8 ranges to.
+    """
+    padding = torch.full((len(source), 2), PAD)
+    memory, first = network.start(source, padding)
+    # One step that holds every position of the sample, each as a hypothesis of its sentence.
+    rows, trail = torch.arange(len(source)), [first]
+    for tokens in previous.T[:-1]:
+        trail.append(network.step(tokens, memory, trail[-1], Seating(rows[:, None], rows))[1])
+    real = previous != PAD
+    state = tuple(torch.stack(parts, dim=1)[real] for parts in zip(*trail, strict=True))
+    seats = real.flatten().nonzero()[:, 0]
+    grid = real.flatten().cumsum(0).view_as(real) - 1
     memories = [f"memory{number}" for number in range(len(memory))]
     states = [f"state{number}" for number in range(len(state))]
 
@@ -35,11 +46,7 @@ def export(network: Network, folder: Path) -> None:
 
     inputs = {"source": source, "padding": padding}
     _write(_Method(network, start), inputs, memories + states, folder / "start.onnx")
-    inputs = {
-        "tokens": torch.full((2,), END),
-        "grid": torch.tensor([[0, 0, 0], [1, 1, 1]]),
-        "seats": torch.tensor([0, 3]),
-    }
+    inputs = {"tokens": previous[real], "grid": grid, "seats": seats}
     inputs |= {name: x.clone() for name, x in zip(memories + states, memory + state, strict=True)}
     outputs = ["log_probs", *(f"next_{name}" for name in states)]
     outputs += ["attention"] * network.config.attends
@@ -61,7 +68,7 @@ def _write(method: _Method, inputs: dict[str, Tensor], outputs: list[str], path:
     file = io.BytesIO()
     # The tracing exporter takes a fraction of a second, and writes recurrent layers as single ONNX
     # operators. It warns of what it cannot prove about other shapes; the tests try them.
-    with warnings.catch_warnings(action="ignore"), torch.no_grad():
+    with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             method.eval(),
             tuple(inputs.values()),
@@ -73,7 +80,7 @@ def _write(method: _Method, inputs: dict[str, Tensor], outputs: list[str], path:
             dynamo=False,
         )
     graph = onnx.load_from_string(file.getvalue())
-    quantise(graph.graph)
+    quantise(graph, {name: x.numpy() for name, x in inputs.items()})
     for output in graph.graph.output:
         output.type.tensor_type.ClearField("shape")
     path.write_bytes(graph.SerializeToString())

@@ -1,65 +1,77 @@
 """Rewrites an ONNX graph's products with weights to run in int8.
 
-ONNX Runtime's own dynamic quantisation takes one scale for a whole batch, so a sentence's result
-would depend on its neighbours. Here each row of activations has its own scale.
+Each activation's range is measured once, on a sample, and fixed. Ranges taken from the batch in
+hand would make a sentence's result depend on its neighbours, and taking them costs as much as the
+products do.
 """
 
 import numpy as np
-from onnx import GraphProto, NodeProto, TensorProto, numpy_helper
-from onnx.helper import make_node
+import onnxruntime
+from onnx import ModelProto, NodeProto, numpy_helper
+from onnx.helper import make_empty_tensor_value_info, make_node, make_opsetid
 
 # Weights keep to 7 bits: x86 CPUs without VNNI add pairs of products in 16 bits, and would clip.
 _WEIGHT_RANGE = 63
-_CONSTANTS = {
-    "int8.step": np.float32(1 / 127),
-    "int8.tiny": np.float32(1e-12),
-    "int8.one": np.float32(1),
-    "int8.zero_point": np.uint8(128),
-}
+_RUNTIME_OPERATORS = "com.microsoft"
 
 
-def quantise(graph: GraphProto) -> None:
-    weights = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
-    weights |= {name: np.asarray(value) for name, value in _CONSTANTS.items()}
+def quantise(model: ModelProto, sample: dict[str, np.ndarray]) -> None:
+    """Each product becomes ONNX Runtime's fused kernel, which also scales and adds the bias."""
+    graph = model.graph
+    constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
+
+    def has_weights(node: NodeProto) -> bool:
+        return node.op_type in ("MatMul", "Gemm") and node.input[1] in constants
+
+    inputs = sorted({node.input[0] for node in graph.node if has_weights(node)})
+    ranges = _ranges(model, inputs, sample)
     nodes: list[NodeProto] = []
-    done: set[str] = set()
     for node in graph.node:
-        if node.op_type not in ("MatMul", "Gemm") or node.input[1] not in weights:
+        if not has_weights(node):
             nodes.append(node)
             continue
-        x, weight, *bias = node.input
-        y = node.output[0]
+        (x, weight, *bias), y = node.input, node.output[0]
         transposed = any(item.name == "transB" and item.i for item in node.attribute)
-        matrix = weights[weight].T if transposed else weights[weight]
+        matrix = constants[weight].T if transposed else constants[weight]
         scales = np.maximum(np.abs(matrix).max(0), 1e-12) / _WEIGHT_RANGE
-        weights[f"{y}.weight"] = np.round(matrix / scales).astype(np.int8)
-        weights[f"{y}.scales"] = scales.astype(np.float32)
-        if x not in done:
-            done.add(x)
-            nodes += _quantise_rows(x)
+        low, high = ranges[x]
+        scale = max(high - low, 1e-6) / 255
+        own = {
+            f"{y}.w": np.round(matrix / scales).astype(np.int8),
+            f"{y}.x_scale": np.array(scale, np.float32),
+            f"{y}.w_scale": scales.astype(np.float32),
+            f"{y}.x_zero": np.array(round(-low / scale), np.uint8),
+        }
+        constants |= own
+        operands = [f"{y}.x", *own, *(["", *bias] if bias else [])]
         nodes += [
-            make_node("MatMulInteger", [f"{x}.int8", f"{y}.weight", "int8.zero_point"], [f"{y}.1"]),
-            make_node("Cast", [f"{y}.1"], [f"{y}.2"], to=TensorProto.FLOAT),
-            make_node("Mul", [f"{y}.2", f"{y}.scales"], [f"{y}.3"]),
-            make_node("Mul", [f"{y}.3", f"{x}.scale"], [f"{y}.4" if bias else y]),
+            make_node("QuantizeLinear", [x, f"{y}.x_scale", f"{y}.x_zero"], [f"{y}.x"]),
+            make_node("MatMulIntegerToFloat", operands, [y], domain=_RUNTIME_OPERATORS),
         ]
-        if bias:
-            nodes.append(make_node("Add", [f"{y}.4", *bias], [y]))
 
-    used = sorted({name for node in nodes for name in node.input} & weights.keys())
+    model.opset_import.append(make_opsetid(_RUNTIME_OPERATORS, 1))
+    used = sorted({name for node in nodes for name in node.input} & constants.keys())
     graph.ClearField("node")
     graph.ClearField("initializer")
     graph.node.extend(nodes)
-    graph.initializer.extend(numpy_helper.from_array(weights[name], name) for name in used)
+    graph.initializer.extend(numpy_helper.from_array(constants[name], name) for name in used)
 
 
-def _quantise_rows(x: str) -> list[NodeProto]:
-    """Nodes that make `x.int8` and `x.scale`, one scale for each row."""
-    return [
-        make_node("Abs", [x], [f"{x}.size"]),
-        make_node("ReduceMax", [f"{x}.size"], [f"{x}.largest"], axes=[-1]),
-        make_node("Max", [f"{x}.largest", "int8.tiny"], [f"{x}.positive"]),
-        make_node("Mul", [f"{x}.positive", "int8.step"], [f"{x}.scale"]),
-        make_node("Div", [x, f"{x}.scale"], [f"{x}.scaled"]),
-        make_node("QuantizeLinear", [f"{x}.scaled", "int8.one", "int8.zero_point"], [f"{x}.int8"]),
-    ]
+def _ranges(
+    model: ModelProto, names: list[str], sample: dict[str, np.ndarray]
+) -> dict[str, tuple[float, float]]:
+    """The range of each named tensor on the sample, zero included."""
+    if not names:
+        return {}
+    probe = ModelProto()
+    probe.CopyFrom(model)
+    probe.graph.ClearField("output")
+    probe.graph.output.extend(map(make_empty_tensor_value_info, names))
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    session = onnxruntime.InferenceSession(probe.SerializeToString(), options)
+    values = session.run(names, {item.name: sample[item.name] for item in session.get_inputs()})
+    return {
+        name: (float(x.min(initial=0)), float(x.max(initial=0)))
+        for name, x in zip(names, values, strict=True)
+    }

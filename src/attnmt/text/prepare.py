@@ -13,7 +13,7 @@ from attnmt.text.augment import Augmenter
 from attnmt.text.config import TokenizeConfig
 from attnmt.text.ids import append_ids
 from attnmt.text.lexicon import Lexicon
-from attnmt.text.slots import Term, mark_pair, mark_source
+from attnmt.text.slots import mark_pair, mark_source
 from attnmt.text.symbols import SLOTS, language_tag
 from attnmt.text.tokenizer import Tokenizer
 from attnmt.text.vocabulary import Vocabulary
@@ -31,17 +31,15 @@ def prepare(clean: Path, out: Path, config: TokenizeConfig, parent: Tokenizer | 
     tokenizer.save(out)
     augmenter = Augmenter(sample, tokenizer.lexicon, rng)
 
-    def mark(source: str, target: str, terms: list[Term]) -> tuple[str, str]:
-        # Most sentences have one slot at most, so the later symbols need their turn at it.
-        turn = rng.randrange(len(SLOTS)) if rng.random() < 0.6 else 0
-        marked = mark_source(source, tokenizer.lexicon, terms)
-        return mark_pair(marked, target, SLOTS[turn:] + SLOTS[:turn])
-
     def views(split: str) -> Iterator[tuple[str, str, str]]:
         for pair in read_pairs(clean / f"{split}.tsv"):
-            yield *mark(pair.source, pair.target, []), pair.target_lang
+            yield _plain_view(pair, tokenizer.lexicon)
             if split == "train":
-                yield *mark(*augmenter.vary(pair)), pair.target_lang
+                source, target, terms = augmenter.vary(pair)
+                # Most sentences have one slot at most, so the later symbols take turns at it.
+                turn = rng.randrange(len(SLOTS))
+                marked = mark_source(source, tokenizer.lexicon, terms)
+                yield *mark_pair(marked, target, SLOTS[turn:] + SLOTS[:turn]), pair.target_lang
 
     for split in ("train", "dev"):
         rows = views(split)
@@ -54,7 +52,7 @@ def prepare(clean: Path, out: Path, config: TokenizeConfig, parent: Tokenizer | 
 
 def learn_tokenizer(pairs: list[Pair], config: TokenizeConfig) -> Tokenizer:
     lexicon = Lexicon.learn(pairs)
-    rows = [(*mark_pair(mark_source(p.source, lexicon), p.target), p.target_lang) for p in pairs]
+    rows = [_plain_view(pair, lexicon) for pair in pairs]
     directions = sorted({(pair.source_lang, pair.target_lang) for pair in pairs})
     languages = sorted({target for _, target in directions})
     tags = "".join(map(language_tag, range(len(languages)))) if len(languages) > 1 else ""
@@ -64,7 +62,7 @@ def learn_tokenizer(pairs: list[Pair], config: TokenizeConfig) -> Tokenizer:
         texts = [row[side] for row in rows]
         size = size or _fitting_size(texts, side, config)
         vocabularies.append(Vocabulary.learn(texts, size, config.units, "" if side else tags))
-    tokenizer = Tokenizer(*vocabularies[:2], lexicon, directions, 0, {})  # type: ignore[call-arg,arg-type]
+    tokenizer = Tokenizer(vocabularies[0], vocabularies[1], lexicon, directions, 0, {})
 
     rows = rows[:: len(rows) // _CHUNK + 1] if len(languages) == 1 else rows
     sources, targets = (np.array(list(map(len, side))) for side in _encode(rows, tokenizer))
@@ -77,12 +75,16 @@ def learn_tokenizer(pairs: list[Pair], config: TokenizeConfig) -> Tokenizer:
     )
 
 
+def _plain_view(pair: Pair, lexicon: Lexicon) -> tuple[str, str, str]:
+    return *mark_pair(mark_source(pair.source, lexicon), pair.target), pair.target_lang
+
+
 def _fitting_size(texts: list[str], side: int, config: TokenizeConfig) -> int:
-    """Grows with the root of the text's size. Target entries cost more: each is scored each step."""
+    """Grows with the root of the text's size. Target entries cost more, being all scored."""
     if config.units == "words":
         return (16_000, 8_000)[side]
     alphabet = len(set().union(*texts))
-    size = (4.0, 2.0)[side] * sum(len(text.encode()) for text in texts) ** 0.5
+    size = (5.5, 2.2)[side] * sum(len(text.encode()) for text in texts) ** 0.5
     return int(round(min(size, (16_000, 8_000)[side]) + alphabet, -2))
 
 

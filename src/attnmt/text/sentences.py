@@ -66,8 +66,8 @@ def _peel(sentence: str, opens: bool = True, closes: bool = True) -> list[str | 
     inside = _inside(spans) | {start for start, _ in spans}
     if all(letter.start() in inside for letter in _LETTER.finditer(sentence)):
         return [sentence]
-    start = _LEADING.match(sentence).end()  # type: ignore[union-attr]
-    end = _TRAILING.match(sentence).start()  # type: ignore[union-attr]
+    start = _LEADING.match(sentence).end()
+    end = _TRAILING.match(sentence).start()
     piece = Piece(_SPACES.sub(" ", sentence[start:end]), opens, closes)
     return [part for part in (sentence[:start], piece, sentence[end:]) if part]
 

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pytorch_lightning as pl
 import torch
 from safetensors.torch import save
@@ -32,6 +33,7 @@ from attnmt.training.recipe import complete
 from attnmt.training.validation import Validator
 from attnmt.training.vectors import load_vectors
 
+_CALIBRATION_PAIRS = 128
 _CODE = (
     "model/*.py",
     "runtime/*.py",
@@ -136,7 +138,8 @@ class Fit:
         out.mkdir(parents=True)
         weights = {name: x.contiguous() for name, x in network.state_dict().items()}
         (out / bundle.WEIGHTS).write_bytes(save(weights))
-        export(network, out)
+        rows = np.linspace(0, len(self.split.target.lengths) - 1, _CALIBRATION_PAIRS).astype(int)
+        export(network, out, *self.split.batch(rows)[:2])
         self.tokenizer.save(out)
         for name in (bundle.DEV, bundle.TRAINED_ON):
             shutil.copyfile(self.folder / name, out / name)

@@ -43,6 +43,6 @@ class OutputLoss(torch.autograd.Function):
             return -torch.cat(chances).float().clamp_min(1e-30).log().sum()
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         output_grad, weight_grad = ctx.saved_tensors
         return output_grad * grad, weight_grad * grad, None, None

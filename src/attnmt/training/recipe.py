@@ -6,7 +6,7 @@ from attnmt.training.batches import Schedule, Split
 from attnmt.training.config import TrainConfig
 
 # Target tokens to train on: about what two CPU cores get through in a quarter of an hour.
-_BUDGET = 12_000_000
+_BUDGET = 10_500_000
 _FEWEST_EPOCHS, _MOST_EPOCHS = 2, 40
 _FEWEST_STEPS = 300
 
@@ -20,13 +20,13 @@ def complete(
     epochs = config.epochs or (usual / 4 if fine_tuning else usual)
 
     # Batches grow with the root of the training's length: a short one needs its steps.
-    fitting = 2000 if config.steps else np.clip(round((epochs * per_epoch) ** 0.5, -2), 500, 8000)
+    fitting = 2000 if config.steps else np.clip(round(0.9 * (epochs * per_epoch) ** 0.5, -2), 500, 8000)
     batch_tokens = config.batch_tokens or int(fitting) * (2 if on_gpu else 1)
     batches = len(Schedule(train, batch_tokens, config.augment, config.seed).epoch(0))
     steps = config.steps or max(round(epochs * batches), 1 if config.epochs else _FEWEST_STEPS)
 
     def by_epochs(*values: float) -> float:
-        return round(float(np.interp(steps / batches, (3, 10, 40), values)), 3)
+        return round(float(np.interp(steps / batches, (3, 9, 30), values)), 3)
 
     rate = {"muon": min(0.02, 2.4 / width), "adam": min(0.005, 0.75 / width), "sgd": 0.3}
     chosen = {
