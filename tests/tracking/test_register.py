@@ -1,5 +1,7 @@
+import os
 import shutil
 import subprocess
+import sys
 import tarfile
 from pathlib import Path
 from types import SimpleNamespace
@@ -35,8 +37,23 @@ def test_the_first_version_is_champion_and_its_run_complete(
         assert fact in card
 
     before = store.database.read_bytes()
+    store.database.touch()
     assert register() == printed
     assert store.database.read_bytes() == before
+
+
+def test_with_nothing_to_do_mlflow_is_not_imported(train, register, store, request):
+    train()
+    printed = register()
+    code = (
+        "import sys, pipeline.register as stage; stage.main(); assert 'mlflow' not in sys.modules"
+    )
+    environment = os.environ | {"PYTHONPATH": str(request.config.rootpath)}
+    command = [sys.executable, "-c", code]
+    assert subprocess.check_output(command, env=environment, text=True) == printed
+
+    store.client.delete_model_version(NAME, "1")
+    assert f"{NAME}/2" in register()
 
 
 def test_a_new_beam_is_a_challenger_from_the_same_run(train, register, store, all_runs):

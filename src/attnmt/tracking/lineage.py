@@ -13,7 +13,8 @@ from attnmt.tracking.store import redact
 
 ARCHIVE = "lineage.tar.gz"
 SETTINGS = ("dvc.yaml", "dvc.lock", "params.yaml")
-CODE = ("pipeline", "src/attnmt")
+# DVC's cache does not hold the metrics, and without them their stages would run again.
+COPIED = ("pipeline/**/*", "src/attnmt/**/*", "reports/*.json", "reports/history.csv")
 
 
 def save_lineage(path: Path) -> None:
@@ -29,8 +30,8 @@ def _files() -> Iterator[tuple[str, bytes]]:
         if Path(name).exists():
             text = Path(name).read_bytes().decode(errors="surrogateescape")
             yield name, redact(text).encode(errors="surrogateescape")
-    for folder in CODE:
-        for file in sorted(Path(folder).rglob("*")):
+    for pattern in COPIED:
+        for file in sorted(Path().glob(pattern)):
             if file.is_file() and "__pycache__" not in file.parts:
                 yield file.as_posix(), file.read_bytes()
     installed = {f"{package.name}=={package.version}\n" for package in distributions()}

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Self
@@ -35,6 +36,16 @@ class Outputs:
         """What makes a registered version: the model, and how it is searched."""
         return sha256((self.bundle.id + self.decoding).encode()).hexdigest()
 
+    @cached_property
+    def reports_digest(self) -> str:
+        contents = [self.decoding.encode(), *(path.read_bytes() for path in _evaluation_files())]
+        return sha256(b"".join(contents)).hexdigest()
+
+
+def _evaluation_files() -> list[Path]:
+    files = sorted(path for path in paths.REPORTS.glob("evaluation/*") if path.is_file())
+    return [*files, paths.REPORTS / "scores.json", paths.REPORTS / "signatures.json"]
+
 
 def _report(name: str) -> dict[str, Any]:
     return json.loads((paths.REPORTS / name).read_bytes())
@@ -43,11 +54,6 @@ def _report(name: str) -> dict[str, Any]:
 def complete_run(store: Store, outputs: Outputs) -> str:
     """Log whatever the model's run lacks, making the run if need be, and return its id."""
     bundle, client = outputs.bundle, store.client
-    reports = sorted(path for path in paths.REPORTS.glob("evaluation/*") if path.is_file())
-    reports += [paths.REPORTS / "scores.json", paths.REPORTS / "signatures.json"]
-    digest = sha256(outputs.decoding.encode())
-    for path in reports:
-        digest.update(path.read_bytes())
 
     with store.lock("runs"):
         runs.close_abandoned_runs(store)
@@ -58,7 +64,7 @@ def complete_run(store: Store, outputs: Outputs) -> str:
             else runs.open_run(store, bundle.training_key, bundle.params, bundle.directions)
         )
         run_id = run.info.run_id
-        logged = run.data.tags.get("reports") == digest.hexdigest()
+        logged = run.data.tags.get("reports") == outputs.reports_digest
         if logged and client.list_artifacts(run_id, "evaluation"):
             return run_id
 
@@ -67,13 +73,13 @@ def complete_run(store: Store, outputs: Outputs) -> str:
         runs.log_history(store, run_id, bundle.history())
         _log_datasets(store, run_id, bundle)
         _log_figures(store, run_id, outputs)
-        for path in reports:
+        for path in _evaluation_files():
             client.log_artifact(run_id, str(path), "evaluation")
         if run.info.status != "FINISHED":
             client.set_terminated(run_id)
         tags = {"model_id": bundle.id, "decode": outputs.decoding, **parent_tags(store, bundle)}
         # The digest goes last: it says that all the rest arrived.
-        for key, value in (tags | {"reports": digest.hexdigest()}).items():
+        for key, value in (tags | {"reports": outputs.reports_digest}).items():
             client.set_tag(run_id, key, value)
         return run_id
 

@@ -20,7 +20,7 @@ MAX_DESCRIPTION = 5000  # The width of MLflow's column.
 
 
 def publish(store: Store, outputs: Outputs, run_id: str) -> str:
-    """Register the model unless it is already, and say what became of it."""
+    """Register the model unless it is already, and return its URI and aliases."""
     config = outputs.params.registry
     name = config.model_name(outputs.bundle.directions)
     with store.lock(f"model-{name}"):
@@ -45,8 +45,10 @@ def publish(store: Store, outputs: Outputs, run_id: str) -> str:
         from attnmt.tracking.promotion import promote  # Slow to import, and seldom needed.
 
         remark = promote(version, config.min_sentences).text
+    if remark:
+        print(remark)
     held = [f"@{a}" for a, n in registry.aliases(store, name).items() if n == version.version]
-    return f"{' '.join([str(version), *held])}\n{remark}".strip()
+    return " ".join([str(version), *held])
 
 
 def _create_version(
@@ -108,10 +110,13 @@ def _give_alias(store: Store, version: Version, origin: str) -> str:
         alias, remark = CHAMPION, ""
     else:
         store.client.set_registered_model_alias(version.name, CHALLENGER, str(version.version))
-        alias, remark = CHALLENGER, "`attnmt promote` makes it the champion if it earns that."
+        alias, remark = (
+            CHALLENGER,
+            "`attnmt promote` makes it the champion, if it earns that.",
+        )
         if origin == "restored":
             remark = (
-                "It was restored, not trained here, and may once have been refused or rolled "
+                "The model was restored, not trained here, and may once have been refused or rolled "
                 f"back. {remark}"
             )
     store.client.set_model_version_tag(version.name, str(version.version), "first_alias", alias)

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from mlflow import MlflowClient
 
 EXPERIMENT = "attnmt"
+DATABASE = "mlflow.db"
 ARTIFACTS = "mlruns"
 # Locks and notes of our own live among the artifacts, which git ignores.
 STATE = Path(ARTIFACTS, ".attnmt")
@@ -114,7 +115,7 @@ def open_store(create: bool = False) -> Iterator[Store]:
     from sqlalchemy.exc import SQLAlchemyError
 
     logging.getLogger("mlflow.store.db.utils").addFilter(_has_no_traceback)
-    uri = os.environ.get("MLFLOW_TRACKING_URI") or "sqlite:///mlflow.db"
+    uri = os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{DATABASE}"
     try:
         database = None
         if uri.startswith("sqlite:"):
