@@ -18,6 +18,8 @@ from attnmt.text.words import token_shares
 # However short its training sentences, a model is given at least this many tokens at once.
 _ALWAYS_WHOLE = 24
 _CLOSING = regex.compile(r"[\p{Sentence_Terminal},;:\s]*$")
+_SLOT_AND_STOP = tuple(f"{symbol}." for symbol in SLOTS)
+_CAPITALS_ONLY = regex.compile(r"(?:\P{L}*+\p{Lu}){3,}+\P{L}*")
 _UNPRINTABLE = regex.compile(r"[\p{Cc}\u2028\u2029\ufffd]")
 
 
@@ -106,7 +108,10 @@ class Planner:
         if not piece.opens and (first := WORD.match(written)):
             word = first[0] if first[0] in self.tokenizer.lexicon.proper else first[0].lower()
             written = word + written[first.end() :]
-        shout = piece.text.isupper() and sum(map(str.isupper, piece.text)) > 2
+        # A full stop that nobody typed would read as part of a link or a code.
+        if slots and piece.text.endswith(slots[-1].value) and written.endswith(_SLOT_AND_STOP):
+            written = written[:-1]
+        shout = piece.text.isupper() and bool(_CAPITALS_ONLY.fullmatch(piece.text))
         parts, final = fill_slots(written, slots, shout)
         # Should even the steered search leave a slot out, its text still must not be lost.
         for number, slot in enumerate(slots):

@@ -9,7 +9,7 @@ VARIANTS = {
     "gru": {"cell": "gru"},
     "one_way": {"encoder": "one_way", "start_from_summary": True},
     "convolutional": {"encoder": "convolutional", "start_from_summary": True},
-    "none": {**CLASSIC, "attention": "none", "encoder": "one_way"},
+    "none": {**CLASSIC, "attention": "none"},
     "summary": {"attention": "summary"},
     "bahdanau": {**CLASSIC, "attention": "additive", "cell": "gru"},
     "additive": {"attention": "additive"},

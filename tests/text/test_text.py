@@ -97,6 +97,7 @@ def test_marking_and_filling_give_the_target_back():
         ("Dijo que no. Luego se fue.", ["Dijo que no.", "Luego se fue."]),
         ("Ve a https://example.org/?a=1 hoy.", ["Ve a https://example.org/?a=1 hoy."]),
         ("- Ven\u00a0 aquí 🦊 ", ["Ven aquí"]),
+        ("©2026 hace 25° 🦊", ["©2026 hace 25°"]),
         ("Ven\tVe", ["Ven", "Ve"]),
     ],
 )

@@ -64,6 +64,14 @@ def test_untidy_typing_means_the_same(translator):
     assert translator.translate(typed) == [expected, expected, expected.upper()]
 
 
+def test_an_acronym_among_caseless_letters_is_not_shouting(translator):
+    assert not translator.translate("我买了 VEO EL").isupper()
+
+
+def test_no_full_stop_is_added_to_a_link(translator):
+    assert translator.translate("Ana vive en example.org/a") == "Ana lives in example.org/a"
+
+
 def test_a_paragraph_keeps_its_sentences_and_layout(translator):
     parts = translator.translate(SENTENCES[:4])
     layout = "  - {} {}\n\n{}\t{} 🦊"

@@ -12,9 +12,9 @@ from attnmt.text.symbols import END, START
 Steer = Callable[[Array, np.ndarray, np.ndarray], None]
 
 # A pruned search drops a hypothesis that is this many nats behind its sentence's best, or that
-# would lose to a finished one even if its next few tokens cost nothing.
-_MARGIN = 2.5
-_FREE_TOKENS = 2
+# would lose to a finished one even if its next token cost nothing.
+_MARGIN = 2.0
+_FREE_TOKENS = 1
 
 
 def beam_search(

@@ -16,12 +16,12 @@ _BREAKS = re.compile(r"([\t\r\n]+)")
 _SPACES = re.compile(r"\s+")
 # Nothing in such a line can need more than being translated whole.
 _PLAIN = re.compile(r"[¿¡]?[^\W\d_]++(?:(?:,? ¿?|\x27)[^\W\d_]++)*+[.?!]?")
-_MAY_END_A_SENTENCE = regex.compile(r"\p{Sentence_Terminal}.*\w")
+_MAY_END_A_SENTENCE = regex.compile(r"\p{Sentence_Terminal}[^\w\p{Sentence_Terminal}]*+\w")
 _STOP_BEFORE_A_CAPITAL = regex.compile(r"(?<=\s)(\p{Ll}{2,}+)\. (?=[¿¡]?\p{Lu})")
 _LEADING = regex.compile(rf"(?:\s|{EMOJI}|(?:[-–—*•·>#]++|\d{{1,3}}[.)])\s)*+")
 _TRAILING = regex.compile(rf"(?r)(?:\s|{EMOJI})*")
 _LETTER = regex.compile(r"\p{L}")
-_CUTS = regex.compile(r"[\p{Sentence_Terminal};:,]+\s|[。！？；：，、]|\s")
+_CUTS = regex.compile(r"[\p{Sentence_Terminal};:,]{1,4}\s|[。！？；：，、]|\s")
 
 
 @dataclass(slots=True)
@@ -63,11 +63,17 @@ def _sentences(text: str, language: str, lexicon: Lexicon) -> list[str]:
 def _peel(sentence: str, opens: bool = True, closes: bool = True) -> list[str | Piece]:
     """Set aside outer spaces, bullets and emoji; keep it all if no word would be left."""
     spans = find_spans(sentence)
-    inside = _inside(spans) | {start for start, _ in spans}
-    if all(letter.start() in inside for letter in _LETTER.finditer(sentence)):
+    inside = _inside(spans)
+    covered = inside | {start for start, _ in spans}
+    if all(letter.start() in covered for letter in _LETTER.finditer(sentence)):
         return [sentence]
     start = _LEADING.match(sentence).end()
     end = _TRAILING.match(sentence).start()
+    # The sign of "25°" or "©2026" stays with its number.
+    while start in inside and not sentence[start - 1].isspace():
+        start -= 1
+    while end in inside and not sentence[end].isspace():
+        end += 1
     piece = Piece(_SPACES.sub(" ", sentence[start:end]), opens, closes)
     return [part for part in (sentence[:start], piece, sentence[end:]) if part]
 
