@@ -1,4 +1,5 @@
 import asyncio
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -73,6 +74,25 @@ def test_a_full_queue_refuses_and_then_recovers(watched, text, room):
         assert all(isinstance(results, list) for results in accepted)
         assert (refused.status_code, refused.headers) == (503, {"Retry-After": "1"})
     assert max(len("".join(batch)) for batch in watched.batches) <= limits.MAX_CHARACTERS
+
+
+def test_a_short_request_passes_a_long_one(translator, sentences):
+    passed = threading.Event()
+
+    class Slow:
+        def details(self, texts, **options):
+            assert passed.wait(60)
+            return translator.details(texts, **options)
+
+    async def send():
+        batcher = Batcher()
+        long = asyncio.create_task(batcher.translate(Search(Slow(), "en"), sentences[:1]))
+        await asyncio.sleep(0.01)
+        short = await batcher.translate(Search(translator, "en"), sentences[:1])
+        passed.set()
+        assert await long == short
+
+    asyncio.run(send())
 
 
 def test_32_clients_get_what_one_gets(client, translator, sentences):

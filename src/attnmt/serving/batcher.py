@@ -20,6 +20,10 @@ from attnmt.translator import Translator
 
 log = logging.getLogger(__name__)
 
+# The model's products run outside the GIL, so a second batch can use a second core. It also
+# lets short requests pass a long one.
+LANES = 2
+
 Results = list[list[Translation]]
 
 
@@ -40,13 +44,13 @@ class Job(NamedTuple):
 
 
 class Batcher:
-    """The queue belongs to the event loop; only the model runs in another thread."""
+    """The queue belongs to the event loop; only the model runs in other threads."""
 
     def __init__(self) -> None:
         self._queue: deque[Job] = deque()
         self._characters = 0
-        self._worker: asyncio.Task[None] | None = None
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="translate")
+        self._lanes: list[asyncio.Task[None]] = []
+        self._threads = ThreadPoolExecutor(LANES, thread_name_prefix="translate")
 
     async def translate(self, search: Search, texts: list[str]) -> Results:
         characters = sum(map(len, texts))
@@ -58,22 +62,25 @@ class Batcher:
         job = Job(search, texts, characters, asyncio.get_running_loop().create_future())
         self._queue.append(job)
         self._characters += characters
-        if self._worker is None or self._worker.done():
-            self._worker = asyncio.create_task(self._drain())
+        self._lanes = [lane for lane in self._lanes if not lane.done()]
+        if len(self._lanes) < LANES:
+            self._lanes.append(asyncio.create_task(self._drain()))
         return await job.reply
 
     async def _drain(self) -> None:
-        loop = asyncio.get_running_loop()
-        while self._queue:
-            for jobs in self._take():
-                outcomes = await loop.run_in_executor(self._thread, _translate, jobs)
-                for job, outcome in zip(jobs, outcomes, strict=True):
-                    if job.reply.cancelled():
-                        continue
-                    if isinstance(outcome, Exception):
-                        job.reply.set_exception(outcome)
-                    else:
-                        job.reply.set_result(outcome)
+        while batches := self._take():
+            for jobs in batches:
+                await self._answer(jobs)
+
+    async def _answer(self, jobs: list[Job]) -> None:
+        outcomes = await asyncio.get_running_loop().run_in_executor(self._threads, _translate, jobs)
+        for job, outcome in zip(jobs, outcomes, strict=True):
+            if job.reply.cancelled():
+                continue
+            if isinstance(outcome, Exception):
+                job.reply.set_exception(outcome)
+            else:
+                job.reply.set_result(outcome)
 
     def _take(self) -> list[list[Job]]:
         """The oldest jobs, in batches: at most as much text as one request may bring."""

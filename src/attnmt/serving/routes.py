@@ -41,15 +41,14 @@ class Routes:
             search = Search(translator, target, question.alternatives + 1)
             results = await self._batcher.translate(search, question.texts)
             texts = [found[0].text for found in results]
-            others = [[other.text for other in _distinct(found)[1:]] for found in results]
+            others = [[other.text for other in found[1:]] for found in results]
 
         reply: dict[str, Any] = {"translatedText": texts}
         if question.alternatives:
             reply["alternatives"] = others
         if question.source == "auto":
-            reply["detectedLanguage"] = [schema.Detected(language=source, confidence=0)] * len(
-                texts
-            )
+            assumed = schema.Detected(language=source, confidence=0)
+            reply["detectedLanguage"] = [assumed] * len(texts)
         if isinstance(question.q, str):
             reply = {name: values[0] for name, values in reply.items()}
         return Response(to_json(reply), headers={"X-Model": quote(served.label)}, media_type=JSON)
@@ -62,9 +61,7 @@ class Routes:
         _, target = choose_direction(bundle.directions, question.source, question.target)
         search = Search(served.translator, target, question.alternatives + 1, bundle.model.attends)
         [found] = await self._batcher.translate(search, [question.q])
-        return schema.Explained(
-            model=served.label, translations=[_candidate(one) for one in _distinct(found)]
-        )
+        return schema.Explained(model=served.label, translations=[_candidate(one) for one in found])
 
     async def languages(self) -> list[schema.Language]:
         """List the model's languages, each with those that it can be translated into."""
@@ -93,14 +90,6 @@ class Routes:
         results = await self._batcher.translate(search, [t for page in pages for t in page.texts])
         translations = (found[0].text for found in results)
         return [page.fill(translations) for page in pages]
-
-
-def _distinct(found: list[Translation]) -> list[Translation]:
-    """Different tokens can spell the same text; the best of each stays."""
-    best: dict[str, Translation] = {}
-    for translation in found:
-        best.setdefault(translation.text, translation)
-    return list(best.values())
 
 
 def _candidate(translation: Translation) -> schema.Candidate:
