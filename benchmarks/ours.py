@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from attnmt import paths
+from attnmt.errors import UserError
 from attnmt.project.launch import DVC
 from benchmarks.bench import SPLITS, Bench, write_lines
 
@@ -52,7 +53,9 @@ def steps_within(bench: Bench, seconds: float, settings: Sequence[str]) -> int:
     for steps in (few, more):
         bench.seconds([ATTNMT, "run", "--no-run", f"--set=train.steps={steps}"], cwd=project)
         times.append(_stage_seconds(bench, project, [*DVC, "repro", "train"])[1])
-    per_step = max(times[1] - times[0], 0.1) / (more - few)
+    per_step = (times[1] - times[0]) / (more - few)
+    if per_step <= 0:
+        raise UserError("the machine is too busy to time a step: try again, or give --equal-steps")
     # A tenth is held back for the later validations, and for noise.
     return max(1, few + int((0.9 * seconds - times[0]) / per_step))
 

@@ -32,7 +32,9 @@ def time_ways(bench: Bench, args: Namespace) -> None:
                 median(_seconds(bench, way, model, packaged, some) for _ in range(repeats))
                 for some, repeats in ((lines[:1], args.repeats), (lines, args.long_repeats))
             )
-            figures[way] = {"one": one, "rate": (len(lines) - 1) / max(many - one, 0.001)}
+            # With too few lines, noise in the start-up can outweigh them. All the time counts then.
+            seconds = many - one if many > one else many
+            figures[way] = {"one": one, "rate": len(lines) / seconds}
         words = sum(len(source.split()) for source, _ in pairs) / len(pairs)
         bench.record("ways", length, {"lines": len(pairs), "words": words, "figures": figures})
 
