@@ -116,8 +116,8 @@ def _give_alias(store: Store, version: Version, origin: str) -> str:
         )
         if origin == "restored":
             remark = (
-                "The model was restored, not trained here, and may once have been refused or rolled "
-                f"back. {remark}"
+                "The model was restored, not trained here, and may once have been refused or "
+                f"rolled back. {remark}"
             )
     store.client.set_model_version_tag(version.name, str(version.version), "first_alias", alias)
     return remark
