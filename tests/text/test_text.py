@@ -66,6 +66,12 @@ def test_untidy_words_are_respelt_and_rare_names_get_slots():
     assert [slot.value for slot in names] == ["ana", "lima"]
 
 
+@pytest.mark.parametrize(("translation", "kind"), [("I see Haus.", "span"), ("I see it.", "word")])
+def test_a_name_must_be_copied_if_the_corpus_copies_such_words(translation, kind):
+    lexicon = Lexicon.learn([Pair("Ich sehe Haus.", translation, "de", "en")])
+    assert [*mark_source("Ich sehe Sache.", lexicon).slots.values()][-1] == ("Sache", kind)
+
+
 def test_a_number_keeps_an_ending_that_the_corpus_translates():
     lexicon = Lexicon.learn([Pair("It is the 4th.", "Es el 4.", "en", "es")] * 2)
     slots = mark_source("It is the 20th, gate 7b.", lexicon).slots.values()
@@ -98,6 +104,7 @@ def test_marking_and_filling_give_the_target_back():
         ("Ve a https://example.org/?a=1 hoy.", ["Ve a https://example.org/?a=1 hoy."]),
         ("- Ven\u00a0 aquí 🦊 ", ["Ven aquí"]),
         ("©2026 hace 25° 🦊", ["©2026 hace 25°"]),
+        ('Mira <a href="x">aquí</a>.', ["Mira", "aquí"]),
         ("Ven\tVe", ["Ven", "Ve"]),
     ],
 )

@@ -54,16 +54,15 @@ class Augmenter:
         return text
 
     def _rename(self, source: str, target: str) -> tuple[str, str] | None:
-        """Swap a name that both sides share for one that nobody has, or for a code."""
-        names = [word for word in WORD.findall(source) if word.istitle() and len(word) > 2]
-        names = [name for name in names if name in target and name.lower() not in target]
-        if not names:
-            return None
-        name = self.rng.choice(names)
-        if source.count(name) != 1 or not find_whole(name, target):
-            return None
-        new = _LINK if self.rng.random() < 0.15 else self._new_name()
-        return source.replace(name, new), target.replace(name, new)
+        """Swap the names that both sides share for ones that nobody has, or for a code."""
+        renamed = source, target
+        for name in WORD.findall(source):
+            shared = name.istitle() and name in target and name.lower() not in target
+            if shared and len(name) > 2 and source.count(name) == 1 and find_whole(name, target):
+                parts = [self._new_name() for _ in range(self.rng.choice((1, 1, 1, 2)))]
+                new = _LINK if self.rng.random() < 0.15 else " ".join(parts)
+                renamed = renamed[0].replace(name, new), renamed[1].replace(name, new)
+        return None if renamed == (source, target) else renamed
 
     def _new_name(self) -> str:
         """Scraps of real words, at times with a stray letter, as foreign names have."""

@@ -27,12 +27,15 @@ class Lexicon:
     alphabet: the letters of the source side.
     endings: what follows a number without being part of it, as in "20th".
     proper: target words that keep their capital in mid-sentence.
+    copies_names: whether a rare word with a capital in mid-sentence is mostly copied. It is from
+        Spanish into English, but not from German, where nouns have capitals, nor into Chinese.
     """
 
     usual: dict[str, str]
     alphabet: frozenset[str]
     endings: frozenset[str]
     proper: frozenset[str]
+    copies_names: bool
 
     @classmethod
     def learn(cls, pairs: Iterable[Pair]) -> "Lexicon":
@@ -56,12 +59,14 @@ class Lexicon:
         for as_typed in (str, str.lower, lambda word: strip_accents(word.lower())):
             for word in known:
                 usual.setdefault(as_typed(word), word)
+        rare = [w for w in source.inner if w.istitle() and w.lower() not in usual]
         letters = "".join(spellings)
         return cls(
             usual,
             frozenset(letters.lower() + letters.upper()),
             frozenset(ending for ending, times in endings.items() if times >= _TIMES_TO_KNOW),
             frozenset(word for word in proper if proper[word] > proper[word.lower()]),
+            sum(copied[word] > 0 for word in rare) > len(rare) / 2,
         )
 
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from itertools import pairwise
 
 import regex
 import sentencex
@@ -13,6 +14,7 @@ from attnmt.text.spans import EMOJI, find_spans
 _INVISIBLE = regex.compile(r"[\u200b\u2060\ufeff\xad[\p{Cc}\p{Cs}--\s]]", regex.V1)
 _ODD_BREAKS = re.compile("[\v\f\x1c-\x1e\x85\u2028\u2029]")
 _BREAKS = re.compile(r"([\t\r\n]+)")
+_TAG = re.compile(r"(</?[A-Za-z][\w:-]*+(?:\s[^<>]{0,200})?/?>)")
 _SPACES = re.compile(r"\s+")
 # Nothing in such a line can need more than being translated whole.
 _PLAIN = re.compile(r"[¿¡]?[^\W\d_]++(?:(?:,? ¿?|\x27)[^\W\d_]++)*+[.?!]?")
@@ -41,7 +43,18 @@ def split_line(line: str, language: str, lexicon: Lexicon) -> list[str | Piece]:
     parts: list[str | Piece] = []
     for block in _BREAKS.split(_INVISIBLE.sub("", _ODD_BREAKS.sub(" ", line))):
         for sentence in _sentences(block, language, lexicon):
-            parts += _peel(sentence)
+            parts += _between_tags(sentence)
+    return parts
+
+
+def _between_tags(sentence: str) -> list[str | Piece]:
+    """As slots, a pair of markup tags would pass for two nouns, and crowd out the word between."""
+    parts: list[str | Piece] = []
+    for place, text in enumerate(_TAG.split(sentence)):
+        parts += [text] if place % 2 else _peel(text)
+    pieces = [part for part in parts if isinstance(part, Piece)]
+    for before, after in pairwise(pieces):
+        before.closes = after.opens = not before.text[-1].isalnum() and before.text[-1] != ","
     return parts
 
 

@@ -4,8 +4,8 @@
     model reads  xiomara⓪ compró 0000① libros.
     model writes ⓪ bought ① books.
 
-A span or a glossary term must be copied. An unknown word may be: it could be a name, or a verb
-form that the corpus lacks, and the network has learnt to tell.
+A span, a glossary term or an evident name must be copied. Any other unknown word may be: it could
+be a name, or a verb form that the corpus lacks, and the network has learnt to tell.
 """
 
 import re
@@ -91,7 +91,8 @@ def _mark_words(text: str, lexicon: Lexicon, caseless: bool, marked: Marked) -> 
                     marked.slots[offset + place] = Slot(word, "span")
                     spelling = shape(word)
                 elif word != lower or (caseless and word != word.upper()):
-                    marked.slots[offset + place] = Slot(word, "word")
+                    is_a_name = telling and lexicon.copies_names and lower not in usual
+                    marked.slots[offset + place] = Slot(word, "span" if is_a_name else "word")
         read[place] = spelling
     marked.typed.extend(typed)
     marked.read.extend(read)

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from attnmt.text.config import Units
 from attnmt.text.lexicon import Lexicon
@@ -56,11 +57,13 @@ class Tokenizer:
     @classmethod
     def load(cls, folder: Path) -> "Tokenizer":
         settings = json.loads((folder / "tokenizer.json").read_bytes())
-        usual = settings["lexicon"].pop("usual")
+        lexicon: dict[str, Any] = {
+            k: frozenset(v) if type(v) is list else v for k, v in settings["lexicon"].items()
+        }
         return cls(
             Vocabulary((folder / "source.model").read_bytes(), settings["units"]),
             Vocabulary((folder / "target.model").read_bytes(), settings["units"]),
-            Lexicon(usual, **{name: frozenset(x) for name, x in settings["lexicon"].items()}),
+            Lexicon(**lexicon),
             [(source, target) for source, target in settings["directions"]],
             settings["longest"],
             settings["length_ratio"],
