@@ -7,4 +7,4 @@ model:
   start_from_summary: true
   residual: false
   feed_forward: 0
-train: {steps: 1500, validations: 4}
+train: {steps: 1250, validations: 4}

@@ -22,6 +22,7 @@ from attnmt.bundle import Bundle, sha256
 from attnmt.model.config import ModelConfig
 from attnmt.model.network import Network
 from attnmt.pairs import read_pairs
+from attnmt.project.root import project_root
 from attnmt.runtime.export import export
 from attnmt.text.tokenizer import Tokenizer
 from attnmt.training.batches import Schedule, Split
@@ -64,7 +65,7 @@ class Fit:
         }
         files = [path for path in tokenized.iterdir() if path.is_file()]
         files += [path for name in _CODE for path in Path(__file__).parent.parent.glob(name)]
-        files += [Path(name) for name in (config.source_vectors, config.target_vectors) if name]
+        files += [project_root() / x for x in (config.source_vectors, config.target_vectors) if x]
         identity = json.dumps([self.params, sorted(map(sha256, files))])
         self.key = hashlib.sha256(identity.encode()).hexdigest()
         self.trainer = self._trainer()
@@ -100,7 +101,8 @@ class Fit:
             (network.target_embedding, tokenizer.target, config.target_vectors),
         ):
             if vectors:
-                load_vectors(embedding, vocabulary.pieces(), Path(vectors), config.freeze_vectors)
+                file = project_root() / vectors
+                load_vectors(embedding, vocabulary.pieces(), file, config.freeze_vectors)
         return network
 
     def run(

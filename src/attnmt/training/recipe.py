@@ -20,7 +20,9 @@ def complete(
     epochs = config.epochs or (usual / 4 if fine_tuning else usual)
 
     # Batches grow with the root of the training's length: a short one needs its steps.
-    fitting = 2000 if config.steps else np.clip(round(0.9 * (epochs * per_epoch) ** 0.5, -2), 500, 8000)
+    fitting = (
+        2000 if config.steps else np.clip(round(0.9 * (epochs * per_epoch) ** 0.5, -2), 500, 8000)
+    )
     batch_tokens = config.batch_tokens or int(fitting) * (2 if on_gpu else 1)
     batches = len(Schedule(train, batch_tokens, config.augment, config.seed).epoch(0))
     steps = config.steps or max(round(epochs * batches), 1 if config.epochs else _FEWEST_STEPS)
