@@ -20,6 +20,7 @@ REQUIREMENTS = [
     "sentencepiece",
     "sentencex",
 ]
+EXAMPLE = ["A sentence to translate."]
 
 
 def save_pyfunc(outputs: Outputs, folder: Path) -> None:
@@ -30,6 +31,8 @@ def save_pyfunc(outputs: Outputs, folder: Path) -> None:
         model = Path(draft, "model")
         shutil.copytree(outputs.bundle.folder, model, copy_function=shutil.copyfile)
         (model / DECODING).write_text(outputs.decoding)
+        # MLflow tries the example too, but only warns if the model fails on it.
+        attnmt.Translator(model, device="cpu").translate(EXAMPLE, to=targets[0])
         save_model(
             str(folder),
             python_model=str(Path(__file__).with_name("pyfunc_model.py")),
@@ -37,7 +40,7 @@ def save_pyfunc(outputs: Outputs, folder: Path) -> None:
             code_paths=[str(Path(attnmt.__file__).parent)],
             # A local label such as +cpu names a build that the public index lacks.
             pip_requirements=[f"{name}=={version(name).split('+')[0]}" for name in REQUIREMENTS],
-            input_example=(["1, 2, 3"], {"to": targets[0]}),
+            input_example=(EXAMPLE, {"to": targets[0]}),
         )
     for cache in list(folder.rglob("__pycache__")):
         shutil.rmtree(cache)
