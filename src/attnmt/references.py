@@ -7,7 +7,7 @@ from attnmt import paths
 from attnmt.errors import UserError
 from attnmt.project.root import project_root
 
-_REGISTERED = re.compile(r"models:/.+|[^/]*@[\w-]+|v?\d+")
+_REGISTERED = re.compile(r"models:/.+|@[\w-]+|\d+")
 
 
 def locate(ref: str | int | Path) -> Path:

@@ -18,7 +18,7 @@ def default_decoding(folder: Path) -> dict[str, Any]:
         if (file := folder / DECODING).is_file():
             return dict(json.loads(file.read_bytes()))
         if folder.absolute() == root / paths.MODEL and (file := root / paths.PARAMS).is_file():
-            return dict(YAML(typ="safe").load(file).get("decode") or {})
+            return dict((YAML(typ="safe").load(file) or {}).get("decode") or {})
     except (YAMLError, ValueError, TypeError, AttributeError) as error:
         raise UserError(f"cannot read the decode settings in {file}: {error}") from None
     return {}

@@ -27,6 +27,7 @@ def save_pyfunc(outputs: Outputs, folder: Path) -> None:
     from mlflow.pyfunc import save_model
 
     targets = [target for _, target in outputs.bundle.directions]
+    needs = REQUIREMENTS + ["safetensors", "torch"] * outputs.params.decode.exact
     with tempfile.TemporaryDirectory() as draft:
         model = Path(draft, "model")
         shutil.copytree(outputs.bundle.folder, model, copy_function=shutil.copyfile)
@@ -39,7 +40,7 @@ def save_pyfunc(outputs: Outputs, folder: Path) -> None:
             artifacts={"model": str(model)},
             code_paths=[str(Path(attnmt.__file__).parent)],
             # A local label such as +cpu names a build that the public index lacks.
-            pip_requirements=[f"{name}=={version(name).split('+')[0]}" for name in REQUIREMENTS],
+            pip_requirements=[f"{name}=={version(name).split('+')[0]}" for name in needs],
             input_example=(EXAMPLE, {"to": targets[0]}),
         )
     for cache in list(folder.rglob("__pycache__")):
