@@ -121,6 +121,7 @@ stages:
     - src/attnmt/bundle.py
     - src/attnmt/errors.py
     - src/attnmt/folding.py
+    - src/attnmt/chunks.py
     - src/attnmt/jobs.py
     - src/attnmt/languages.py
     - src/attnmt/lines.py

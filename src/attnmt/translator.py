@@ -2,12 +2,12 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
 from attnmt import paths
 from attnmt.bundle import Bundle
+from attnmt.chunks import in_chunks
 from attnmt.errors import UserError
 from attnmt.jobs import Job, Planner
 from attnmt.lines import Choice, Line, join_line, rank_line
@@ -127,25 +127,7 @@ class Translator:
         return Planner(self._tokenizer, self.direction(to)[1], self._glossary)
 
     def _in_chunks(self, texts: list[str], run: Callable[[list[int]], list[T]]) -> list[T]:
-        """Share out rows of similar length among the engine's threads, and restore the order."""
-        workers, size = self._engine.workers, 20 * self._engine.batch_tokens
-        chunks: list[list[int]] = [[]]
-        filled = 0
-        for row in sorted(range(len(texts)), key=lambda row: -len(texts[row])):
-            if filled > size:
-                chunks.append([])
-                filled = 0
-            chunks[-1].append(row)
-            filled += len(texts[row])
-        if len(chunks) == 1:
-            found = [run(chunks[0])]
-        else:
-            with ThreadPoolExecutor(workers) as pool:
-                found = list(pool.map(run, chunks))
-        results = {
-            r: x for c, f in zip(chunks, found, strict=True) for r, x in zip(c, f, strict=True)
-        }
-        return [results[row] for row in range(len(texts))]
+        return in_chunks(texts, run, self._engine.workers, 24 * self._engine.batch_tokens)
 
     def _lines(self, texts: list[str], planner: Planner) -> list[Line]:
         language = self.direction(planner.to)[0]

@@ -11,7 +11,7 @@ from attnmt.text.symbols import PAD
 
 # Float sums depend on how many terms they have, zeros included. So attention always runs over a
 # sentence's own length rounded up to this, and only sentences that round alike share a batch.
-_MEMORY_MULTIPLE = 8
+_MEMORY_MULTIPLE = 16
 
 
 class Hypothesis(NamedTuple):
