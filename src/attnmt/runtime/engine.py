@@ -24,7 +24,12 @@ class Engine(Protocol):
     ) -> tuple[Array, Arrays, Array | None]:
         """`Network.step`: log-probabilities [N, V], the next state and attention [N, S]."""
 
-    def top(self, log_probs: Array, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """The best `count` values and tokens of each row, best first. May spoil `log_probs`."""
+    def top(
+        self, log_probs: Array, count: int, margin: float = np.inf
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The best `count` values and tokens of each row, best first. May spoil `log_probs`.
+
+        Values more than `margin` behind their row's best may be given as minus infinity.
+        """
 
     def numpy(self, array: Array) -> np.ndarray: ...

@@ -54,15 +54,22 @@ class OnnxEngine:
         log_probs, *rest = self._step.run(None, {name: feed[name] for name in self._step_inputs})
         return log_probs, tuple(rest[: self._states]), rest[-1] if rest[self._states :] else None
 
-    def top(self, log_probs: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    def top(
+        self, log_probs: np.ndarray, count: int, margin: float = np.inf
+    ) -> tuple[np.ndarray, np.ndarray]:
         """argmax is so well vectorised that several rounds of it beat any partial sort."""
+        values = np.full((len(log_probs), count), -np.inf, np.float32)
+        tokens = np.zeros((len(log_probs), count), np.int64)
         rows = np.arange(len(log_probs))
-        values = np.empty((len(rows), count), np.float32)
-        tokens = np.empty((len(rows), count), np.int64)
         for rank in range(count):
-            tokens[:, rank] = best = log_probs.argmax(1)
-            values[:, rank] = log_probs[rows, best]
-            log_probs[rows, best] = -np.inf
+            best = np.arange(len(rows)), log_probs.argmax(1)
+            values[rows, rank], tokens[rows, rank] = log_probs[best], best[1]
+            log_probs[best] = -np.inf
+            if rank and margin < np.inf:
+                close = values[rows, rank] > values[rows, 0] - margin
+                rows, log_probs = rows[close], log_probs[close]
+                if not len(rows):
+                    break
         return values, tokens
 
     def numpy(self, array: np.ndarray) -> np.ndarray:

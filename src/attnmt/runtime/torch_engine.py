@@ -38,7 +38,9 @@ class TorchEngine:
         with self._precision():
             return self.network.step(self._tensor(tokens), memory, state, seating)
 
-    def top(self, log_probs: Tensor, count: int) -> tuple[np.ndarray, np.ndarray]:
+    def top(
+        self, log_probs: Tensor, count: int, margin: float = np.inf
+    ) -> tuple[np.ndarray, np.ndarray]:
         values, tokens = log_probs.topk(count) if count > 1 else log_probs.max(1, keepdim=True)
         return self.numpy(values), self.numpy(tokens)
 

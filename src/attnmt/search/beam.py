@@ -13,7 +13,7 @@ Steer = Callable[[Array, np.ndarray, np.ndarray], None]
 
 # A pruned search drops a hypothesis that is this many nats behind its sentence's best, or that
 # would lose to a finished one even if its next token cost nothing.
-_MARGIN = 2.0
+_MARGIN = 1.5
 _FREE_TOKENS = 1
 
 
@@ -30,7 +30,7 @@ def beam_search(
 
     A finished hypothesis keeps its place in the beam, so a sentence is done when all have ended.
     """
-    batch = Batch(engine, sources, width)
+    batch, margin = Batch(engine, sources, width), _MARGIN if prune else np.inf
     finished: list[list[tuple[float, Hypothesis]]] = [[] for _ in sources]
     room = np.full(len(sources), width)
     best_finished = np.full(len(sources), -np.inf)
@@ -40,9 +40,9 @@ def beam_search(
         log_probs, _ = batch.step(paths[:, -1].copy())
         if steer:
             steer(log_probs, batch.sentences, paths[:, 1:])
-        values, tokens = engine.top(log_probs, min(width, log_probs.shape[1]))
+        values, tokens = engine.top(log_probs, min(width, log_probs.shape[1]), margin)
         scores = totals[:, None] + values
-        parents, columns = _best_per_sentence(scores, batch.sentences, room, prune)
+        parents, columns = _best_per_sentence(scores, batch.sentences, room, margin)
         sentences, totals = batch.sentences[parents], scores[parents, columns]
         paths = np.column_stack([paths[parents], tokens[parents, columns]])
 
@@ -65,12 +65,12 @@ def beam_search(
 
 
 def _best_per_sentence(
-    scores: np.ndarray, sentences: np.ndarray, room: np.ndarray, prune: bool
+    scores: np.ndarray, sentences: np.ndarray, room: np.ndarray, margin: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The rows and columns of each sentence's best `room` scores, by sentence, best first."""
     best = np.full(len(room), -np.inf, np.float32)
     np.maximum.at(best, sentences, scores[:, 0])
-    rows, columns = np.nonzero(scores > (best[sentences, None] - _MARGIN if prune else -np.inf))
+    rows, columns = np.nonzero(scores > best[sentences, None] - margin)
     owners = sentences[rows]
     order = np.lexsort((-scores[rows, columns], owners))
     chosen = order[np.arange(len(owners)) - np.searchsorted(owners, owners) < room[owners]]
