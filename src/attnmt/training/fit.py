@@ -123,7 +123,10 @@ class Fit:
             saved,
             report,
         )
-        self.trainer.fit(training)
+        try:
+            self.trainer.fit(training)
+        finally:
+            training.bar.close()
         if not self.trainer.is_global_zero:
             return None
         network = training.network.cpu().eval()

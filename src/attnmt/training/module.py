@@ -52,6 +52,7 @@ class Training(pl.LightningModule):
         self.step, self.steps, self.epoch_steps = 0, config.steps, len(schedule.epoch(0))
         self.history: list[dict[str, float]] = []
         self.best: dict[str, Tensor] = {}
+        self.bar = tqdm(disable=True)
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         bfloat16 = self.trainer.precision == "bf16-mixed"
@@ -146,6 +147,3 @@ class Training(pl.LightningModule):
             state | {"weights": self.network.state_dict(), "optimizer": self.optimizer.state_dict()}
         )
         self.saved_at = time.monotonic()
-
-    def on_train_end(self) -> None:
-        self.bar.close()
