@@ -50,7 +50,7 @@ class Translator:
         self.decoding = DecodeConfig.parse(settings, "decode")
         self._tokenizer = Tokenizer.load(self.bundle.folder)
         if isinstance(glossary, str | Path):
-            glossary = read_glossary(Path(glossary))
+            glossary = read_glossary(Path(glossary), self.bundle.directions)
         self._glossary = Glossary(glossary, self._tokenizer.lexicon) if glossary else None
         self._engine = choose_engine(self.bundle, device, self.decoding.exact)
         self._searcher = Searcher(self._engine, self.decoding)

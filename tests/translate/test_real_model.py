@@ -104,6 +104,13 @@ def test_long_sentences_keep_their_length(translator, dev):
     assert sum(fitting) / len(cases) >= 0.98
 
 
+def test_newspaper_sentences_keep_their_length(translator):
+    """Model-written, like the names. English takes about as many words as Spanish."""
+    sources = Path(__file__).with_name("newspaper.es").read_text(encoding="utf-8").splitlines()
+    for source, output in zip(sources, translator.translate(sources), strict=True):
+        assert 0.5 <= len(output.split()) / len(source.split()) <= 2
+
+
 def test_terms_from_the_references_raise_bleu(translator, dev):
     """Each pair gives one term: its longest word on each side, which mostly correspond."""
     plain, forced, references = [], [], []

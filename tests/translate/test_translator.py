@@ -148,17 +148,20 @@ def test_glossary_terms_are_in_the_output(tiny_model):
         "a b\tc, d\n",
         '\ufeffa b,"c, d"\r\n\r\n',
         "a b;c, d;\n;;\n",
+        "es\ten\na b\tc, d",
+        "English\tEspañol\nc, d\ta b",
+        "Source term\tTarget term\na b\tc, d",
         "# note\n a b \t c, d",
         '"a b"\t"c, d"',
     ],
 )
 def test_glossary_files_as_people_save_them(tmp_path, content):
     (tmp_path / "terms").write_text(content, newline="")
-    assert read_glossary(tmp_path / "terms") == {"a b": "c, d"}
+    assert read_glossary(tmp_path / "terms", [("es", "en")]) == {"a b": "c, d"}
 
 
 @pytest.mark.parametrize("content", [b"a\tb\nc\n", b"a\tb\na\tc\n", b"a\tb\n\xf1\tc\n"])
 def test_a_bad_glossary_names_its_line(tmp_path, content):
     (tmp_path / "terms").write_bytes(content)
     with pytest.raises(UserError, match="line 2"):
-        read_glossary(tmp_path / "terms")
+        read_glossary(tmp_path / "terms", [("es", "en")])

@@ -3,12 +3,13 @@
 import csv
 import io
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import regex
 
 from attnmt.errors import UserError
+from attnmt.languages import base_language, named_language
 from attnmt.text.lexicon import Lexicon
 from attnmt.text.slots import Term
 from attnmt.text.spans import find_spans
@@ -53,8 +54,11 @@ class Glossary:
         return [term for term in terms if term.start not in edges and term.end not in edges]
 
 
-def read_glossary(path: Path) -> dict[str, str]:
-    """Rows of source term and target term, split by a tab, a semicolon or a comma."""
+def read_glossary(path: Path, directions: Sequence[tuple[str, str]]) -> dict[str, str]:
+    """Rows of source term and target term, split by a tab, a semicolon or a comma.
+
+    A header is no term, though `es,en` could be one. It may put the target's column first.
+    """
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
@@ -63,6 +67,7 @@ def read_glossary(path: Path) -> dict[str, str]:
     delimiter = "\t" if "\t" in text else max(";,", key=text.count)
     rows = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True)
     terms: dict[str, str] = {}
+    order = 0
     try:
         for row in rows:
             cells = [cell.strip() for cell in row]
@@ -70,8 +75,21 @@ def read_glossary(path: Path) -> dict[str, str]:
                 continue
             if len(cells) < 2 or not all(cells[:2]) or any(cells[2:]):
                 raise csv.Error("expected a source term and a target term")
-            if terms.setdefault(cells[0], cells[1]) != cells[1]:
-                raise csv.Error(f"{cells[0]!r} is already {terms[cells[0]]!r}")
+            if not order and (order := _header_order(cells[:2], directions)):
+                continue
+            order = order or 1
+            source, target = cells[:2][::order]
+            if terms.setdefault(source, target) != target:
+                raise csv.Error(f"{source!r} is already {terms[source]!r}")
     except csv.Error as error:
         raise UserError(f"{path}, line {rows.line_num}: {error}") from None
     return terms
+
+
+def _header_order(cells: list[str], directions: Sequence[tuple[str, str]]) -> int:
+    """1 if the cells name a source and a target, -1 if the reverse, and 0 if they are a term."""
+    readers = tuple(code for direction in directions for code in direction)
+    names = [cell.lower().removesuffix("term").strip(" _") for cell in cells]
+    found = [base_language(named_language(name, readers) or name) for name in names]
+    headers = [["source", "target"], *([*map(base_language, pair)] for pair in directions)]
+    return 1 if found in headers else -1 if found[::-1] in headers else 0

@@ -1,0 +1,12 @@
+El Gobierno anunció ayer que, a partir del 1 de enero, las empresas con más de 250 empleados deberán publicar un informe anual sobre la brecha salarial, una medida que los sindicatos consideran insuficiente.
+La inflación subyacente se moderó por tercer mes consecutivo gracias al abaratamiento de los carburantes y de la electricidad según los datos provisionales difundidos este martes por el instituto de estadística.
+Los bomberos trabajaron durante toda la madrugada para sofocar un incendio forestal que ha calcinado cerca de 4.000 hectáreas y ha obligado a desalojar tres pedanías de la comarca.
+El tribunal considera probado que los acusados urdieron un entramado de sociedades instrumentales con el propósito de desviar fondos públicos destinados a la formación de desempleados y ocultarlos en paraísos fiscales.
+«No vamos a ceder ni un milímetro», advirtió la portavoz de la plataforma, que ha convocado nuevas movilizaciones para el próximo sábado en las principales capitales de provincia.
+Un equipo internacional de astrónomos ha detectado vapor de agua en la atmósfera de un exoplaneta rocoso, un hallazgo que, de confirmarse, obligaría a revisar los modelos vigentes sobre la formación de los sistemas planetarios.
+La sequía que azota la cuenca desde hace cuatro años ha dejado los embalses al 18% de su capacidad y amenaza con arruinar la cosecha de aceituna de la que dependen miles de familias.
+El conjunto visitante remontó en el descuento un partido que parecía perdido y se coloca a dos puntos del liderato a falta de cinco jornadas para el desenlace del campeonato.
+Las negociaciones entre ambas delegaciones se reanudarán la semana que viene bajo la mediación de un enviado especial, aunque fuentes diplomáticas admiten que las posturas siguen muy alejadas en cuestiones clave como el intercambio de prisioneros, el trazado de la frontera y el levantamiento gradual de las sanciones económicas.
+La muestra reúne más de un centenar de lienzos, grabados y bocetos procedentes de colecciones privadas (muchos de ellos nunca expuestos) y podrá visitarse hasta finales de septiembre.
+Los epidemiólogos atribuyen el repunte de los contagios a la relajación de las medidas preventivas y a la escasa cobertura vacunal entre los adolescentes pero descartan por ahora un colapso de las urgencias hospitalarias.
+El consejo de administración aprobó por unanimidad una ampliación de capital con la que pretende reducir su endeudamiento; las acciones, sin embargo, se desplomaron en cuanto abrió la bolsa.
