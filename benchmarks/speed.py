@@ -7,11 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
 
-from attnmt.translator import Translator
-
 from attnmt import paths
 from attnmt.errors import UserError
 from attnmt.project.launch import DVC
+from attnmt.translator import Translator
 from benchmarks import peer
 from benchmarks.bench import Bench, write_lines
 from benchmarks.ours import ATTNMT

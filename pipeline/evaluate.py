@@ -1,11 +1,10 @@
 """Stage 5: score the model on the test set, through the same translator that serves it."""
 
-from attnmt.translator import Translator
-
 from attnmt import paths
 from attnmt.errors import clean_exit
 from attnmt.evaluation.report import evaluate
 from attnmt.params import load_params
+from attnmt.translator import Translator
 
 
 def main() -> None:
