@@ -90,10 +90,12 @@ def test_twenty_kills_end_in_the_same_weights_and_one_run(new_project):
         number, stopped = SIGNALS[kill % 3], False
         # Ctrl-C reaches the whole group, while `kill` may name DVC alone.
         whole_group = number == signal.SIGINT or chance.random() < 0.5
+        # Training resumes, so its ten kills must share its length between them.
+        delay = chance.uniform(0, 0.4 if stage == "train" else 0.6) * seconds[stage]
         while not stopped:
-            delay = chance.uniform(0, 0.6) * seconds[stage]
             stopped, output = interrupt(broken, stage, delay, number, whole_group)
             log += output
+            delay /= 2  # The run ended first, with less left to do than was timed.
     broken.repro()
 
     assert "resuming" in log.lower()
