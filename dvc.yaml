@@ -24,6 +24,8 @@ stages:
     - data/raw
     - pipeline/clean.py
     - src/attnmt/corpus
+    - src/attnmt/checksum.py
+    - src/attnmt/credentials.py
     - src/attnmt/errors.py
     - src/attnmt/folding.py
     - src/attnmt/languages.py
@@ -53,6 +55,8 @@ stages:
     - src/attnmt/tracking/registry.py
     - src/attnmt/tracking/store.py
     - src/attnmt/bundle.py
+    - src/attnmt/checksum.py
+    - src/attnmt/credentials.py
     - src/attnmt/errors.py
     - src/attnmt/folding.py
     - src/attnmt/pairs.py
@@ -82,6 +86,8 @@ stages:
     - src/attnmt/tracking/runs.py
     - src/attnmt/tracking/store.py
     - src/attnmt/bundle.py
+    - src/attnmt/checksum.py
+    - src/attnmt/credentials.py
     - src/attnmt/errors.py
     - src/attnmt/folding.py
     - src/attnmt/languages.py
@@ -110,6 +116,7 @@ stages:
     - models/model
     - pipeline/evaluate.py
     - src/attnmt/evaluation
+    - src/attnmt/inference
     - src/attnmt/model
     - src/attnmt/runtime
     - src/attnmt/search
@@ -119,12 +126,12 @@ stages:
     - src/attnmt/tracking/registry.py
     - src/attnmt/tracking/store.py
     - src/attnmt/bundle.py
+    - src/attnmt/checksum.py
+    - src/attnmt/cores.py
+    - src/attnmt/credentials.py
     - src/attnmt/errors.py
     - src/attnmt/folding.py
-    - src/attnmt/chunks.py
-    - src/attnmt/jobs.py
     - src/attnmt/languages.py
-    - src/attnmt/lines.py
     - src/attnmt/pairs.py
     - src/attnmt/paths.py
     - src/attnmt/references.py

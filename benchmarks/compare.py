@@ -7,6 +7,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
+from attnmt.cores import usable_cores
 from attnmt.errors import clean_exit
 from attnmt.project.launch import dvc_environment
 from benchmarks import peer, speed, training, ways
@@ -62,8 +63,8 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 def _machine() -> str:
     model = re.search(r"model name\s*: (.*)", _cpu_info())
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return f"{cores} cores of {model[1] if model else platform.processor()}, {platform.system()}."
+    name = model[1] if model else platform.processor()
+    return f"{usable_cores()} cores of {name}, {platform.system()}."
 
 
 def _cpu_info() -> str:

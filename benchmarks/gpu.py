@@ -35,7 +35,7 @@ def train(data: Path, work: Path, config: TrainConfig) -> Path:
         write_pairs(work / f"{split}.tsv", (Pair(row[1], row[0], "es", "en") for row in rows))
     write_inputs(work, work / "ids", TokenizeConfig(), None)
     started = time.perf_counter()
-    Fit(work / "ids", ModelConfig(), config).run(work / "model", work / "checkpoints", print)
+    Fit(work / "ids", ModelConfig(), config, work / "checkpoints").run(work / "model", print)
     print(f"training: {time.perf_counter() - started:.1f} s")
     return work / "model"
 

@@ -1,33 +1,45 @@
 """Train on data/tokenized, and write models/model. With several devices, each runs this."""
 
+import gc
 import json
 import shutil
 import time
 
+from filelock import FileLock
+
 from attnmt import paths
-from attnmt.bundle import HISTORY
+from attnmt.bundle import HISTORY, Bundle
 from attnmt.errors import clean_exit
 from attnmt.params import load_params
+from attnmt.project.root import project_root
 from attnmt.tracking.runs import live_run
+from attnmt.tracking.store import STATE
 
 
 def main() -> None:
-    started, params = time.monotonic(), load_params()
+    started, params, root = time.monotonic(), load_params(), project_root()
     from attnmt.training.fit import Fit  # Slow to import, so a typo in the params is told first.
 
-    fit = Fit(paths.TOKENIZED, params.model, params.train)
+    # Checkpoints go to the real project, since an experiment's copy is deleted when it stops.
+    fit = Fit(paths.TOKENIZED, params.model, params.train, root / paths.CHECKPOINTS)
     if not fit.trainer.is_global_zero:
-        fit.run(paths.MODEL, paths.CHECKPOINTS, report=print)
+        fit.run(paths.MODEL, report=print)
         return
-    with live_run(fit.key, fit.params, fit.tokenizer.directions) as run:
-        model = fit.run(paths.MODEL, paths.CHECKPOINTS, report=run.log)
-        assert model
-        run.finish(model)
+    # Two experiments that train alike would share their checkpoints, so they take turns.
+    with FileLock(root / STATE / f"train-{fit.key[:16]}.lock"):
+        with live_run(fit.key, fit.params, fit.tokenizer.directions) as run:
+            model = fit.run(paths.MODEL, report=run.log)
+            assert model
+            run.finish(model)
+        write_reports(model, time.monotonic() - started)
+        fit.checkpoints.remove()  # Last, so that a fault in any step above loses no training.
 
+
+def write_reports(model: Bundle, seconds: float) -> None:
     best = max(reversed(model.history()), key=lambda row: row.get("dev_bleu", 0))
     summary = {
-        "seconds": round(time.monotonic() - started, 1),
-        "steps": fit.config.steps,
+        "seconds": round(seconds, 1),
+        "steps": model.params["train"]["steps"],
         "parameters": sum(weight.numel() for weight in model.network().parameters()),
         "best_step": best["step"],
         **{key: value for key, value in best.items() if key.startswith("dev_")},
@@ -38,5 +50,9 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    # Torch, Lightning and MLflow bring a million objects, and searching them for garbage, while
+    # they load and again at exit, would take seconds.
+    gc.set_threshold(200_000)
     with clean_exit():
         main()
+    gc.freeze()

@@ -4,10 +4,10 @@ They cannot be DVC dependencies themselves, because their params are usually nul
 """
 
 import json
-from hashlib import file_digest
 from pathlib import Path
 
 from attnmt import paths
+from attnmt.checksum import sha256
 from attnmt.errors import UserError, clean_exit
 from attnmt.params import load_params
 from attnmt.project.root import project_root
@@ -22,8 +22,7 @@ def main() -> None:
     for name in filter(None, [train.source_vectors, train.target_vectors]):
         path = Path(name) if Path(name).exists() else project_root() / name
         if path.is_file():
-            with path.open("rb") as file:
-                checksums[name] = file_digest(file, "sha256").hexdigest()
+            checksums[name] = sha256(path)
         elif name in known:  # a clone that pulled the model does not need the file
             checksums[name] = known[name]
         else:

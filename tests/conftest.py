@@ -38,3 +38,12 @@ def private_dvc_site_cache(tmp_path_factory):
 def tiny_model():
     """A format 1 model folder, trained on the synthetic Spanish-English corpus."""
     return Path(__file__).parent / "fixtures" / "model-v1"
+
+
+@pytest.fixture
+def short_limit(monkeypatch):
+    """A length limit that no sentence fits in."""
+    from attnmt.inference.jobs import Planner
+
+    task = Planner._task
+    monkeypatch.setattr(Planner, "_task", lambda *args: task(*args)._replace(longest=2))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from attnmt.checksum import sha256
 from attnmt.errors import UserError
 from attnmt.folding import sentence_hashes
 from attnmt.model.config import ModelConfig
@@ -108,8 +109,3 @@ class Bundle:
         known = self.trained_on()
         found = known[np.searchsorted(known, hashes) % len(known)] == hashes
         return found.reshape(-1, 2).any(axis=1)
-
-
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -41,7 +41,8 @@ def bleu_tokenizer(code: str) -> str:
 
 def closest(wanted: str, codes: Sequence[str]) -> str | None:
     """The code that is `wanted`, or else the first one of the same base language."""
-    same = [code for code in codes if code.lower().replace("_", "-") == wanted.lower()]
+    spelling = wanted.lower().replace("_", "-")
+    same = [code for code in codes if code.lower().replace("_", "-") == spelling]
     related = [code for code in codes if base_language(code) == base_language(wanted)]
     return next(iter(same + related), None)
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+CUT = "a translation was cut at the length limit"
+
 
 @dataclass(frozen=True)
 class Attention:
@@ -23,8 +25,12 @@ class Attention:
 
 @dataclass(frozen=True)
 class Translation:
-    """One translation of one line. `score` is the mean log-probability of its tokens."""
+    """One translation of one line. `score` is the mean log-probability of its tokens.
+
+    `cut`: a part of it reached the length limit before the model had ended it.
+    """
 
     text: str
     score: float
     attention: Attention | None = field(default=None, compare=False)
+    cut: bool = False

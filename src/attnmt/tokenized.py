@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from attnmt import bundle
-from attnmt.bundle import Bundle, sha256
+from attnmt.bundle import Bundle
+from attnmt.checksum import sha256
 from attnmt.errors import UserError
 from attnmt.folding import sentence_hashes
 from attnmt.pairs import read_pairs

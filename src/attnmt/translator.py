@@ -7,20 +7,19 @@ from typing import Any, TypeVar, overload
 
 from attnmt import paths
 from attnmt.bundle import Bundle
-from attnmt.chunks import in_chunks
 from attnmt.errors import UserError
-from attnmt.jobs import Job, Planner
-from attnmt.lines import Choice, Line, join_line, rank_line
+from attnmt.inference.chunks import in_chunks
+from attnmt.inference.glossary import Glossary, read_glossary
+from attnmt.inference.jobs import Job, Planner
+from attnmt.inference.lines import Choice, Line, join_line, rank_line
+from attnmt.inference.sentences import Piece, split_line, tidy
 from attnmt.references import locate
-from attnmt.results import Translation
+from attnmt.results import CUT, Translation
 from attnmt.runtime.choice import choose_engine
 from attnmt.search.config import DecodeConfig
 from attnmt.search.defaults import default_decoding
 from attnmt.search.searcher import Searcher
-from attnmt.text.glossary import Glossary, read_glossary
-from attnmt.text.sentences import Piece, split_line, tidy
 from attnmt.text.slots import mark_pair, mark_source
-from attnmt.text.symbols import END
 from attnmt.text.tokenizer import Tokenizer
 
 T = TypeVar("T")
@@ -148,8 +147,8 @@ class Translator:
 
     def _choose(self, jobs: list[Job], planner: Planner, final: bool = False) -> list[Choice]:
         found = self._searcher.best([job.task for job in jobs])
-        if any(one.tokens[-1] != END for one in found):
-            logging.getLogger("attnmt").warning("a translation was cut at the length limit")
+        if any(one.cut for one in found):
+            logging.getLogger("attnmt").warning(CUT)
         choices = list(map(Choice, jobs, found, planner.texts(jobs, [one.tokens for one in found])))
         if self._glossary and not final:
             rows = [n for n, one in enumerate(choices) if planner.lacks_terms(one.job, one.text)]

@@ -1,6 +1,8 @@
 import gzip
 import io
 import json
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -10,7 +12,7 @@ from attnmt.cli import main
 from attnmt.corpus import files
 from attnmt.corpus.read import read_corpus
 from attnmt.errors import UserError
-from attnmt.pairs import Pair
+from attnmt.pairs import Pair, write_pairs
 
 PAIRS = [("Go.", "Ve."), ("Tom & the child", "Tom y el niño")]
 TSV = "Go.\tVe.\nTom & the child\tTom y el niño\n"
@@ -182,5 +184,37 @@ def test_the_command_fails_without_a_traceback():
 
 
 def test_read_corpus_gives_the_direction_asked_for(save):
-    pairs = read_corpus([save("a.tsv", TSV)], ["en", "es"], directions=[("es", "en")])
+    pairs = read_corpus([save("a.tsv", TSV)], ["en", "es"], "utf-8", [("es", "en")])
     assert pairs[0] == Pair("Ve.", "Go.", "es", "en")
+
+
+def test_a_split_that_attnmt_wrote_keeps_its_direction(read):
+    write_pairs(Path("test.tsv"), [Pair("Ve.", "Go.", "es", "en")])
+    assert read("test.tsv") == ([("Go.", "Ve.")], {"header": [1]})
+
+
+def test_a_blank_last_line_of_a_parallel_file_is_an_empty_side(save, read):
+    source = {"en": save("a.en", "Go.\n\n"), "es": save("a.es", "Ve.\nVen.\n")}
+    assert read(source) == ([("Go.", "Ve.")], {"empty side": [2]})
+
+
+def test_a_table_beside_parallel_files_in_an_archive_is_not_dropped(save, read):
+    archive = save("a.zip", zipped({"train.en": "Go.", "train.es": "Ve.", "more.tsv": TSV}))
+    with pytest.raises(UserError, match="which is the corpus.*more.tsv"):
+        read(archive)
+    assert read({"path": archive, "member": "train.*"})[0] == [("Go.", "Ve.")]
+
+
+def test_the_command_checks_the_whole_file_under_head(save):
+    command = [
+        sys.executable,
+        "-m",
+        "attnmt",
+        "corpus",
+        save("a.tsv", "Go.\tVe.\n" * 40_000 + "x\n"),
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"Go.\tVe.\n"
+        process.stdout.close()
+        summary = process.stderr.read().decode()
+    assert "one column" in summary and "Error" not in summary

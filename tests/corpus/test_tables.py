@@ -139,3 +139,18 @@ SENTENCES = st.text("añ\"',;| 中.=#\\", max_size=12).map(lambda text: f"x{text
 def test_any_text_survives_a_table(save, read, pairs, delimiter):
     assert read(save("a.csv", spreadsheet([("en", "es"), *pairs], delimiter=delimiter)))[0] == pairs
     assert read(save("a.tsv", pairs))[0] == pairs
+
+
+def test_language_codes_on_every_row_are_no_header(save, read):
+    assert read(save("a.tsv", [("eng", "spa", *pair) for pair in PAIRS])) == (PAIRS, {})
+
+
+def test_a_region_picks_its_own_column_however_it_is_spelt(save, read):
+    rows = [("en", "pt-PT", "pt-BR"), ("Train", "Comboio", "Trem")]
+    assert read(save("a.tsv", rows), ("en", "pt_BR"))[0] == [("Train", "Trem")]
+
+
+def test_words_that_pandas_takes_for_nothing_survive_cleaning(save, stages):
+    rows = [("None", "Ninguno"), ("NA", "null"), ("nan", "N/A"), ('"Come here.', '"Ven aquí.')]
+    splits = stages(source=save("a.tsv", rows))
+    assert sorted((pair.target, pair.source) for pair in splits["train"]) == sorted(rows)

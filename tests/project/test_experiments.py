@@ -1,5 +1,9 @@
 """DVC experiments as a new project's very first use: everything lands in the project's store."""
 
+import os
+import signal
+import sys
+import time
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -46,3 +50,18 @@ def test_queued_with_two_jobs(new_project):
         project.dvc("queue", "stop", "--kill")
     assert_kept(project, ["7", "8"])
     assert project.dvc("queue", "status").count("Success") == 2
+
+
+@pytest.mark.slow
+def test_an_interrupted_temporary_experiment_resumes(new_project):
+    project = new_project("new", "train.steps=600")
+    project.env["ATTNMT_CHECKPOINT_SECONDS"] = "0.2"
+    command = sys.executable, "-m", "dvc", "exp", "run", "--temp"
+    process = project.start(*command, start_new_session=True)
+    while not list(project.folder.glob("checkpoints/*/*.pt")):
+        assert process.poll() is None
+        time.sleep(0.05)
+    os.killpg(process.pid, signal.SIGINT)
+    assert process.wait() != 0
+    assert "Resuming from step" in project.call(*command)
+    assert_kept(project, ["1"])

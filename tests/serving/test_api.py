@@ -156,3 +156,9 @@ def test_several_directions():
         choose_direction(directions, "auto", "en")
     targets = {language.code: language.targets for language in list_languages(directions)}
     assert targets == {"es": ["en"], "en": ["cmn"], "fr": ["en"], "cmn": []}
+
+
+def test_a_cut_translation_carries_a_warning(client, sentences, request):
+    assert "warning" not in client.ask(sentences[0]).json()
+    request.getfixturevalue("short_limit")
+    assert "length limit" in client.ask(sentences[0]).json()["warning"]

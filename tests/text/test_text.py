@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from attnmt.corpus.synthetic import generate
 from attnmt.folding import sentence_hashes, sentence_key
+from attnmt.inference.sentences import Piece, split_line
 from attnmt.pairs import Pair
 from attnmt.text.augment import Augmenter
 from attnmt.text.lexicon import Lexicon
-from attnmt.text.sentences import Piece, split_line
 from attnmt.text.slots import fill_slots, mark_pair, mark_source
 from attnmt.text.spans import find_spans
 from attnmt.text.symbols import SLOTS, UNKNOWN
@@ -47,7 +47,8 @@ def test_words_keep_their_punctuation_and_have_an_unknown_token():
         "(555) 123-4567", "AB1000777", "XK-42b", "v2.0.1", "user_name", "@ana", "#tema", "{name}",
         "https://example.org/a?b=1&c=d#e", "https://example.org/wiki/A_(b)", "www.example.org",
         "example.org/a", "informe.pdf", "ana.b+c@example.co.uk", "🦊", "👩🏽‍🚀", "🇪🇸", "1️⃣", "❤️",
-        "🦊 https://example.org/a", "25°C", "▁", SLOTS[0],
+        "🦊 https://example.org/a", "25°C", "▁", SLOTS[0], "x.com/ana", "t.co/AbCd", "EJEMPLO.COM",
+        "informe.PDF",
     ],
 )  # fmt: skip
 @pytest.mark.parametrize("frame", ["Mira {} ahora", "Mira {}.", "¿Es ({}), no?", "{}, dijo"])
@@ -115,3 +116,26 @@ def test_lines_split_into_sentences(line, pieces):
 def test_stored_hashes_never_change():
     assert sentence_key("¿DÓNDE está, Ana?") == "dondeestaana"
     assert sentence_hashes(["¿Dónde está Ana?"]).tolist() == [17979997739682657074]
+
+
+@pytest.mark.parametrize("text", ["p.ej. hoy", "en EE.UU. hoy", "a las tres p.m."])
+def test_abbreviations_are_left_to_the_model(text):
+    assert find_spans(text) == []
+
+
+def test_a_name_stands_alone_among_letters_without_case():
+    lexicon = Lexicon.learn([Pair("我喜欢你和他的 Tom", "I like your and his Tom", "zh", "en")])
+    assert [slot.value for slot in mark_source("我喜欢Xiomara的", lexicon).slots.values()] == [
+        "Xiomara"
+    ]
+
+
+def test_a_stray_letter_in_the_corpus_does_not_make_its_script_known():
+    lexicon = Lexicon.learn([*PAIRS, Pair("Veo el сoche.", "I see the car.", "es", "en")])
+    assert [*mark_source("Veo спасибо.", lexicon).slots.values()] == [("спасибо", "span")]
+
+
+@pytest.mark.parametrize(("slips", "spelling"), [(2, "más"), (20, "mas")])
+def test_a_very_rare_bare_spelling_is_a_slip(slips, spelling):
+    pairs = [Pair(f"quiero {word}", "more", "es", "en") for word in ["más"] * 200 + ["mas"] * slips]
+    assert Lexicon.learn(pairs).usual["mas"] == spelling

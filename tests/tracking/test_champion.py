@@ -86,3 +86,18 @@ def test_another_machines_claim_is_a_conflict_until_it_lapses(store, new_model):
     store.client.set_registered_model_tag(name, "claim other", int(time.time()) - CLAIM_SECONDS)
     Champion(store, name).crown(2, "promoted")
     assert store.client.get_registered_model(name).tags == {"champions": "1 2"}
+
+
+def test_a_claim_left_by_a_kill_does_not_block_its_own_machine(store, new_model):
+    name = new_model()
+    killed = Champion(store, name)._claim()
+    killed.__enter__()
+    Champion(store, name).crown(2, "promoted")
+    assert store.client.get_registered_model(name).tags == {"champions": "1 2"}
+
+
+def test_a_typo_in_another_section_blocks_no_rollback(store, new_model, project):
+    name = new_model()
+    Champion(store, name).crown(2, "promoted")
+    (project / "params.yaml").write_text(f"register: {{name: {name}}}\ntrain: {{stpes: 1}}")
+    assert roll_back() == Version(name, 1)

@@ -1,13 +1,14 @@
 """The gate and the commands. Sampling at a high temperature makes a real model a bad one."""
 
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 from attnmt.cli import main
 from attnmt.pairs import Pair
-from attnmt.tracking import registry
+from attnmt.tracking import promotion, registry
 from attnmt.tracking.gate import judge, unseen_pairs
 
 NAME = "attnmt-es-en"
@@ -89,3 +90,23 @@ def test_another_language_pair_is_refused():
     verdict = judge(SimpleNamespace(bundle=trained_on()), french, 100)
     assert not verdict.passed
     assert verdict.text == "it translates fr to en, and the champion es to en"
+
+
+def test_a_gate_that_was_interrupted_judges_on_the_next_run(train, register, store, monkeypatch):
+    train()
+    register(decode=WEAK)
+    sections = {"decode": {"beam": 1}, "register": {"auto_promote": True}}
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(promotion, "judge", Mock(side_effect=KeyboardInterrupt))
+        register(**sections)
+    assert "/2 @champion" in register(**sections)
+
+
+def test_a_candidate_that_does_not_load_is_refused_on_record(train, register, store):
+    train()
+    register()
+    register(decode={"beam": 1})
+    (registry.fetch(2) / "step.onnx").write_bytes(b"")
+    with pytest.raises(SystemExit, match="step.onnx"):
+        main(["promote"])
+    assert decisions(store, 2)[0].startswith("refused: it does not load")

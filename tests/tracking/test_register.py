@@ -165,3 +165,17 @@ def test_lineage_holds_uncommitted_work_and_the_parent_is_found_by_content(
     tags = parent_tags(store, child)
     assert tags["parent.version"] == f"models:/{NAME}/1"
     assert tags["parent.run_id"] == all_runs()[0].info.run_id
+
+
+def test_a_licence_stated_later_reaches_the_card(train, register, store):
+    train()
+    register(corpus={"source": "mine.tsv"})
+    assert "not stated" in store.client.get_model_version(NAME, "1").description
+    assert "/1 @champion" in register(corpus={"source": "mine.tsv", "own_licence": "CC0"})
+    assert "Licence: `CC0`" in store.client.get_model_version(NAME, "1").description
+
+
+def test_new_decode_settings_do_not_crown_a_restored_model(register, store):
+    register()
+    register(decode={"beam": 2}, register={"auto_promote": True})
+    assert registry.aliases(store, NAME) == {"challenger": 2}

@@ -94,3 +94,13 @@ def test_training_goes_on_without_a_store_and_says_so_once(root, server, monkeyp
         run.finish(BUNDLE)
     [message] = capsys.readouterr().err.splitlines()
     assert server.url in message and "refused" in message and "hunter2" not in message
+
+
+def test_two_jobs_that_train_alike_keep_their_run(root, all_runs):
+    with live() as first:
+        while not all_runs():
+            time.sleep(0.05)
+        with live() as second:
+            second.finish(BUNDLE)
+        first.finish(BUNDLE)
+    assert [run.data.tags["model_id"] for run in all_runs()] == [BUNDLE.id]

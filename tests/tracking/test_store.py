@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from attnmt.credentials import redact
 from attnmt.errors import UserError
-from attnmt.tracking.store import open_store, redact
+from attnmt.tracking.store import open_store
 
 
 @given(st.sampled_from(["https", "postgresql+psycopg2", "s3"]), st.text(min_size=1))
@@ -23,6 +24,8 @@ def test_no_password_survives_redaction(scheme, password):
         ("https://token@host/a", "https://host/a"),
         ("postgresql://ann:p@ss/word@host/db", "postgresql://host/db"),
         ("postgresql://host/db?password=pw&ssl=1", "postgresql://host/db?password=redacted&ssl=1"),
+        ("https://host/a?keyid=1&x-auth=2", "https://host/a?keyid=redacted&x-auth=redacted"),
+        ("https://host:80/a@b?keyword=1&design=2", "https://host:80/a@b?keyword=1&design=2"),
         ("models:/name@champion", "models:/name@champion"),
         ("https://host/data@v2/a.zip?download=1", "https://host/data@v2/a.zip?download=1"),
     ],
@@ -77,3 +80,10 @@ def test_jobs_can_make_the_store_at_once(root, all_runs):
     jobs = [subprocess.Popen([sys.executable, "-c", code]) for _ in range(3)]
     assert [job.wait() for job in jobs] == [0, 0, 0]
     assert len(all_runs()) == 3
+
+
+def test_a_servers_database_is_not_taken_for_a_moved_one(root, store):
+    (root / "mlruns").mkdir(exist_ok=True)
+    number = store.client.create_experiment("attnmt", artifact_location="mlflow-artifacts:/1")
+    with open_store() as again:
+        assert again.client.get_experiment(number).artifact_location == "mlflow-artifacts:/1"

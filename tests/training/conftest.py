@@ -32,7 +32,10 @@ def ids(tokenize):
 def train(tmp_path):
     def run(ids, model="default", out="model", report=lambda row: None, **settings):
         small = {"steps": 150, "batch_tokens": 300, "validations": 1, "precision": "float32"}
-        fit = Fit(ids, variant(model, width=32), TrainConfig(**small | settings))
-        return fit.run(tmp_path / out, tmp_path / "checkpoints", report)
+        config = TrainConfig(**small | settings)
+        fit = Fit(ids, variant(model, width=32), config, tmp_path / "checkpoints")
+        trained = fit.run(tmp_path / out, report)
+        fit.checkpoints.remove()
+        return trained
 
     return run

@@ -6,6 +6,7 @@ import pytest
 from attnmt import Translator, UserError
 from attnmt.pairs import Pair
 from attnmt.text.tokenizer import Tokenizer
+from attnmt.tracking.gate import unseen_pairs
 from tests.model.variants import VARIANTS
 from tests.training.conftest import PAIRS
 
@@ -16,7 +17,7 @@ def accuracy(model):
 
 @pytest.mark.parametrize("name", VARIANTS)
 def test_every_architecture_learns(train, ids, name):
-    model = train(ids, name, steps=400 if name == "none" else 150)
+    model = train(ids, name, steps=400 if name in ("none", "summary") else 150)
     assert accuracy(model) > 0.7
     if not model.model.attends:
         with pytest.raises(UserError, match="no attention"):
@@ -100,3 +101,13 @@ def test_word_vectors_start_the_embedding(train, ids, tmp_path, freeze):
     file.write_text("perro 1 2 3\n")
     with pytest.raises(UserError, match="3 numbers, where model.width needs 32"):
         train(ids, source_vectors=str(file))
+
+
+def test_the_gate_uses_only_what_neither_of_two_splits_trained_on(train, tokenize, ids):
+    first, second = (
+        train(ids, steps=2),
+        train(tokenize(PAIRS[60:] + PAIRS[:20], PAIRS[20:60]), out="b", steps=2),
+    )
+    unseen = unseen_pairs(first, second, first.dev() + second.dev())
+    assert len(unseen) > 10
+    assert set(unseen) <= set(PAIRS[20:40])

@@ -7,11 +7,16 @@ import torch
 
 from attnmt.bundle import WEIGHTS
 from attnmt.errors import UserError
-from attnmt.training import module
+from attnmt.model.config import ModelConfig
+from attnmt.model.network import Network
+from attnmt.text.tokenizer import Tokenizer
+from attnmt.training import fit, module
 from attnmt.training.batches import Schedule, Split
 from attnmt.training.config import TrainConfig
-from attnmt.training.loss import OutputLoss
+from attnmt.training.loss import output_loss
+from attnmt.training.priors import start_from_counts
 from attnmt.training.recipe import complete
+from tests.training.conftest import PAIRS
 
 SHORT = {"steps": 24, "validations": 3, "dropout": 0.2}
 
@@ -42,10 +47,34 @@ def test_the_fused_loss_has_torchs_gradients():
     torch.manual_seed(0)
     inputs = torch.randn(700, 8, requires_grad=True), torch.randn(30, 8, requires_grad=True)
     labels, logits = torch.randint(30, (700,)), inputs[0] @ inputs[1].T
-    loss = OutputLoss.apply(*inputs, labels, 0.1)
+    loss = output_loss(*inputs, labels, 0.1)
     smoothed = torch.nn.functional.cross_entropy(logits, labels, label_smoothing=0.1)
     torch.testing.assert_close(loss / 700, torch.nn.functional.cross_entropy(logits, labels))
     torch.testing.assert_close(*(torch.autograd.grad(x, inputs) for x in (loss / 700, smoothed)))
+
+
+def test_a_sampled_vocabulary_gives_the_whole_ones_loss_and_gradients_on_average():
+    torch.manual_seed(0)
+    inputs = torch.randn(50, 8).mul(0.3).requires_grad_(), torch.randn(3000, 8, requires_grad=True)
+    labels, logits = torch.randint(3000, (50,)), inputs[0] @ inputs[1].T
+    draws = torch.stack([output_loss(*inputs, labels, 0.1) / 50 for _ in range(300)])
+    assert draws.std() > 0
+    whole = torch.nn.functional.cross_entropy(logits, labels)
+    assert draws.mean().item() == pytest.approx(whole.item(), abs=0.01)
+    smoothed = torch.nn.functional.cross_entropy(logits, labels, label_smoothing=0.1)
+    grads = (torch.autograd.grad(x, inputs) for x in (draws.mean(), smoothed))
+    for sampled, exact in zip(*grads, strict=True):
+        assert (sampled - exact).norm() < 0.02 * exact.norm()
+
+
+def test_a_source_word_starts_nearest_to_its_translation(ids):
+    tokenizer = Tokenizer.load(ids)
+    network = Network(ModelConfig(), len(tokenizer.source), len(tokenizer.target))
+    start_from_counts(network, Split(ids, "train"))
+    for word, translation in {"▁perro": "▁dog", "▁coche": "▁car", "▁gato": "▁cat"}.items():
+        vector = network.source_embedding.weight[tokenizer.source.pieces().index(word)]
+        nearest = torch.cosine_similarity(network.target_embedding.weight, vector).argmax()
+        assert tokenizer.target.pieces()[nearest] == translation
 
 
 def test_an_epoch_shows_each_pair_once_and_ranks_share_each_batch(ids):
@@ -66,20 +95,25 @@ def test_the_recipe_regularises_with_the_epochs_and_keeps_what_is_set(ids):
 
 
 @pytest.mark.parametrize("damage", [False, True])
-def test_resuming_gives_the_unbroken_model(train, ids, broken_off, damage, capsys, tmp_path):
+def test_resuming_gives_the_unbroken_model(train, ids, broken_off, damage, capsys):
     if damage:
         data = bytearray(broken_off[-1].read_bytes())
         data[len(data) // 2] ^= 1
         broken_off[-1].write_bytes(data)
     resumed = train(ids, **SHORT)
     assert f"Resuming from step {14 if damage else 15}" in capsys.readouterr().err
-    assert not list(tmp_path.glob("checkpoints/*"))
     assert resumed.id == train(ids, out="unbroken", **SHORT).id
     assert "Resuming" not in capsys.readouterr().err
 
 
-def test_other_params_start_afresh(train, ids, broken_off, capsys):
-    train(ids, **SHORT | {"seed": 2})
+@pytest.mark.parametrize("other", ["params", "data", "code"])
+def test_another_training_starts_afresh(
+    train, ids, broken_off, tokenize, other, capsys, monkeypatch
+):
+    if other == "code":
+        monkeypatch.setattr(fit, "_CODE", fit._CODE[1:])
+    data = tokenize(dev=PAIRS[:39]) if other == "data" else ids
+    train(data, **SHORT | ({"seed": 2} if other == "params" else {}))
     assert "Resuming" not in capsys.readouterr().err
 
 

@@ -90,3 +90,15 @@ def test_a_folder_translates_without_the_heavy_libraries_and_follows_its_project
         "print(t.decoding.beam, {'torch', 'mlflow', 'pandas'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path) == b"3 set()\n"
+
+
+def test_only_a_line_feed_ends_a_line(command):
+    data = "".join(f"Ana vive{gap}en Lima.\n" for gap in "\u2028\x85\f").encode()
+    assert run(command("translate"), data) == (0, "Ana lives in Lima.\n" * 3, "")
+
+
+def test_scoring_a_corpus_skips_and_names_an_absurd_row(command, tmp_path):
+    (tmp_path / "a.tsv").write_text(f"7\tGo.\t{'ve ' * 2000}\n8\tAna lives in Lima.\t{LIMA}\n")
+    status, output, error = run(command("score", "--columns", "_, en, es", tmp_path / "a.tsv"))
+    assert (status, output.partition("\t")[2]) == (0, f"{LIMA}\tAna lives in Lima.\n")
+    assert "too long" in error

@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+import sys
 import unicodedata
 
 import pytest
@@ -9,7 +10,9 @@ from hypothesis import strategies as st
 
 from attnmt import Translator, UserError
 from attnmt.corpus.synthetic import generate
-from attnmt.text.glossary import read_glossary
+from attnmt.inference.glossary import Glossary, read_glossary
+from attnmt.runtime import choice
+from attnmt.text.tokenizer import Tokenizer
 
 SENTENCES = [spanish for _, spanish in generate(200, seed=99)]
 
@@ -112,7 +115,7 @@ def test_any_text_gets_a_translation_with_aligned_words(translator, text):
 
 @pytest.mark.parametrize("decoding", [{}, {"beam": 1}, {"temperature": 1.5}], ids=str)
 def test_neighbours_change_nothing(tiny_model, decoding):
-    translator, texts = Translator(tiny_model, **decoding), ["Ven.", "ve " * 40, *SENTENCES[:30]]
+    translator, texts = Translator(tiny_model, **decoding), ["Ven.", "ve " * 40, *SENTENCES[:60]]
     assert translator.details(texts, nbest=3) == [
         translator.details([x], nbest=3)[0] for x in texts
     ]
@@ -165,3 +168,42 @@ def test_a_bad_glossary_names_its_line(tmp_path, content):
     (tmp_path / "terms").write_bytes(content)
     with pytest.raises(UserError, match="line 2"):
         read_glossary(tmp_path / "terms", [("es", "en")])
+
+
+@pytest.mark.parametrize(
+    ("term", "text", "found"),
+    [
+        ("कम", "यह कम है", True),
+        ("कम", "यह कमरा है", False),
+        ("电脑", "我的电脑很好", True),
+        ("컴퓨터", "컴퓨터가 좋다", True),
+        ("ornitología", "la ORNITOLOGIA", True),
+    ],
+)
+def test_a_term_is_a_whole_word_where_words_are_spaced(tiny_model, term, text, found):
+    glossary = Glossary({term: "x"}, Tokenizer.load(tiny_model).lexicon)
+    assert bool(glossary.find(text)) == found
+
+
+def test_200_words_without_numbers_keep_their_length(translator):
+    output = translator.translate(", ".join(["veo el coche rojo", "compro la casa blanca"] * 25))
+    assert 100 < len(output.split()) < 400
+    assert "red car" in output[:200] and "white house" in output[-200:]
+
+
+def test_a_cut_translation_says_so(translator, short_limit, caplog):
+    ((found,),) = translator.details(["Veo el coche rojo."])
+    assert found.cut
+    assert "cut at the length limit" in caplog.text
+
+
+def test_a_line_too_long_to_align_is_still_translated(translator):
+    (long,), (short,) = translator.details(["Veo el gato. " * 700, "Veo el gato."], attention=True)
+    assert (long.text.count("cat"), long.attention) == (700, None)
+    assert short.attention.source == ["Veo", "el", "gato."]
+
+
+def test_a_gpu_driver_without_torch_means_the_cpu(tiny_model, monkeypatch):
+    monkeypatch.setattr(choice, "_DRIVERS", [tiny_model])
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert Translator(tiny_model).translate("Ana vive en Lima.") == "Ana lives in Lima."

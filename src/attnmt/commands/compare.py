@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from attnmt.commands.options import add_columns
 from attnmt.errors import UserError
 
 if TYPE_CHECKING:
@@ -22,11 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="a corpus to compare them on (default: both models' dev sets)",
     )
-    parser.add_argument(
-        "--columns",
-        metavar="en,es",
-        help="the languages of a table without a header (default: corpus.columns)",
-    )
+    add_columns(parser, "the languages of a table without a header (default: corpus.columns)")
     parser.add_argument("--encoding", default="utf-8", help="of --data (default: %(default)s)")
     parser.add_argument(
         "--examples", type=int, default=5, metavar="N", help="of each kind (default: %(default)s)"
@@ -67,7 +64,7 @@ def _read(args: argparse.Namespace, bundle: "Bundle") -> list["Pair"]:
     from attnmt.corpus.read import read_corpus
     from attnmt.tracking.registry import project_params
 
-    columns = args.columns.split(",") if args.columns else project_params().corpus.columns
+    columns = args.columns or project_params("corpus").corpus.columns
     return read_corpus(args.data, columns, args.encoding, bundle.directions)
 
 

@@ -3,9 +3,12 @@
 import argparse
 import io
 import sys
+from collections import deque
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from attnmt.commands.options import add_columns
 
 if TYPE_CHECKING:
     from attnmt.corpus.config import CorpusConfig
@@ -13,11 +16,10 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="a corpus, or parallel files")
-    parser.add_argument(
-        "--columns",
-        metavar="en,es",
-        help="the languages to print, which are also those of a table without a header; "
-        "_ skips a column (default: the file's own, else en,es)",
+    add_columns(
+        parser,
+        "the languages to print, which are also those of a table without a header "
+        "(default: the file's own, else en,es)",
     )
     parser.add_argument("--encoding", default="utf-8", help="default: %(default)s")
     parser.add_argument("--member", metavar="NAME", help="the file to read in a zip archive")
@@ -36,8 +38,7 @@ def run(args: argparse.Namespace) -> None:
     entries = [{"path": file, "member": args.member} for file in args.files]
     settings = {"source": entries, "encoding": args.encoding}
     if args.columns:
-        codes = args.columns.strip("[]").replace(",", " ").split()
-        settings["columns"] = [None if code in ("_", "null") else code for code in codes]
+        settings["columns"] = args.columns
     elif named := manythings_language(args.files[0]):
         settings["columns"] = ["en", named]
     config = CorpusConfig.parse(settings, "options")
@@ -46,9 +47,13 @@ def run(args: argparse.Namespace) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     tally = Tally()
-    for _, _, pair in read_sources(config.sources("train"), [(first, second)], tally):
-        sys.stdout.write(f"{pair.source}\t{pair.target}\n")
-    sys.stdout.flush()
+    rows = read_sources(config.sources("train"), [(first, second)], tally)
+    try:
+        for _, _, pair in rows:
+            sys.stdout.write(f"{pair.source}\t{pair.target}\n")
+        sys.stdout.flush()
+    except BrokenPipeError:  # As under `| head`, whose user still wants the whole file checked.
+        deque(rows, maxlen=0)
     print(f"{tally.summary()}; printed as {first}, {second}", file=sys.stderr)
     if args.skipped:
         tally.write(args.skipped)

@@ -21,7 +21,7 @@ def run(args: argparse.Namespace) -> None:
     from attnmt.tracking import registry
     from attnmt.tracking.promotion import promote
 
-    config = registry.project_params().registry
+    config = registry.project_params("register").registry
     verdict = promote(registry.resolve(args.version), config.min_sentences, args.force, args.reason)
     if not verdict.passed:
         raise UserError(f"{verdict.text}\nTo overrule this, add --force --reason TEXT.")

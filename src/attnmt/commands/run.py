@@ -3,6 +3,8 @@
 import os
 from argparse import ArgumentParser, Namespace
 
+from attnmt.commands.options import add_settings
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
@@ -10,15 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="NAME",
         help="start from the defaults with this preset's overrides: a name or a YAML file",
     )
-    parser.add_argument(
-        "-S",
-        "--set",
-        dest="settings",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="change one value in params.yaml, such as train.steps=500; may be repeated",
-    )
+    add_settings(parser, "in params.yaml")
     parser.add_argument("--force", action="store_true", help="run every stage, changed or not")
     parser.add_argument("--no-run", action="store_true", help="only write params.yaml")
 

@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Iterator
 
 from attnmt.commands.model_options import add_model_options, write_lines
+from attnmt.commands.options import add_columns
 from attnmt.errors import UserError
 from attnmt.streams import line_batches
 
@@ -14,11 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "files", nargs="*", metavar="FILE", help="lines of source, tab, target (default: stdin)"
     )
-    parser.add_argument(
-        "--columns",
-        metavar="en,es",
-        help="read FILE as a corpus in any format, whose columns are in these languages",
-    )
+    add_columns(parser, "read FILE as a corpus in any format, with columns in these languages")
     add_model_options(parser)
 
 
@@ -29,7 +26,7 @@ def run(args: argparse.Namespace) -> None:
     exact = {"exact": True} if args.exact else {}
     translator = Translator(args.model, device=args.device, glossary=None, **exact)
     if args.columns:
-        batches = _corpus_lines(args, translator.direction(args.to))
+        batches = _corpus_lines(args, translator.direction(args.to), MAX_SCORED_CHARACTERS)
     else:
         batches = _plain_lines(args, MAX_SCORED_CHARACTERS)
     for lines in batches:
@@ -52,10 +49,11 @@ def _plain_lines(args: argparse.Namespace, longest: int) -> Iterator[list[str]]:
             yield lines
 
 
-def _corpus_lines(args: argparse.Namespace, direction: tuple[str, str]) -> Iterator[list[str]]:
+def _corpus_lines(
+    args: argparse.Namespace, direction: tuple[str, str], longest: int
+) -> Iterator[list[str]]:
     from attnmt.corpus.read import read_corpus
 
-    columns = [None if code == "_" else code for code in args.columns.replace(",", " ").split()]
-    pairs = read_corpus(args.files, columns, args.encoding, [direction])
+    pairs = read_corpus(args.files, args.columns, args.encoding, [direction], longest)
     for start in range(0, len(pairs), _CORPUS_BATCH):
         yield [f"{pair.source}\t{pair.target}" for pair in pairs[start : start + _CORPUS_BATCH]]

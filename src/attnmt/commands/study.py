@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
+from attnmt.commands.options import add_settings
 from attnmt.errors import UserError
 
 
@@ -14,15 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--preset", default="quick", metavar="NAME", help="the model and budget (default: quick)"
     )
-    parser.add_argument(
-        "-S",
-        "--set",
-        dest="settings",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="change one value for this study only, such as train.steps=500; may be repeated",
-    )
+    add_settings(parser, "for this study only")
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="experiments at a time")
 
 

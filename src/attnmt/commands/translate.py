@@ -96,6 +96,7 @@ def _jsonl(source: str, translations: list["Translation"]) -> str:
             "score": round(translation.score, 4),
             "words": attention and attention.target,
             "alignment": attention and attention.alignment,
+            **({"cut": True} if translation.cut else {}),
         }
 
     attention = translations[0].attention

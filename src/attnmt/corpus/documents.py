@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import NoReturn
 
 from attnmt.corpus.files import File, refuse_web_page, unpack
 from attnmt.corpus.jsonl import read_jsonl
@@ -13,6 +14,7 @@ from attnmt.corpus.table import is_table, read_table
 from attnmt.corpus.tally import Row, Tally
 from attnmt.corpus.tmx import read_tmx
 from attnmt.errors import UserError
+from attnmt.pairs import Pair
 
 _SUFFIXES = {".txt", ".tsv", ".tab", ".csv", ".tmx", ".jsonl", ".ndjson", ".json"}
 _OTHER_ARCHIVES = (b"BZh91AY", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd")
@@ -55,6 +57,9 @@ def find_documents(
         named = {file: tag for file in found if (tag := name_and_language(file, wanted))}
         if len(found) > 1 and len({stem for stem, _ in named.values()}) > 1:
             _only(list(named))
+        rest = [f for f in found if f not in named and f.inner_name.suffix.lower() in _SUFFIXES]
+        if named and (tables := [file for file in rest if _holds_pairs(file, wanted)]):
+            _choose([*named, *tables])
         for file, (stem, code) in named.items():
             group = groups[str(PurePosixPath(source.path).parent), stem]
             if not group:
@@ -79,10 +84,14 @@ def _join_in_order(documents: list[Document], wanted: tuple[str, ...]) -> list[D
     codes = [code for code in source.columns if code]
     files = [document.files[""] for document in documents if "" in document.files]
     if len(documents) == len(files) == len(codes) and not any(
-        _structured_reader(file) or is_table(file, wanted) for file in files
+        _holds_pairs(file, wanted) for file in files
     ):
         return [Document(dict(zip(codes, files, strict=True)), source)]
     return documents
+
+
+def _holds_pairs(file: File, wanted: tuple[str, ...]) -> bool:
+    return bool(_structured_reader(file)) or is_table(file, wanted)
 
 
 def _structured_reader(file: File) -> Callable[[File], Iterator[Row]] | None:
@@ -92,7 +101,19 @@ def _structured_reader(file: File) -> Callable[[File], Iterator[Row]] | None:
         return read_tmx
     if suffix in (".jsonl", ".ndjson", ".json") or start.startswith(b'{"'):
         return read_jsonl
-    return None
+    return _read_split if start.startswith("\t".join(Pair._fields).encode()) else None
+
+
+def _read_split(file: File) -> Iterator[Row]:
+    """A file of data/clean, whose rows name their own languages."""
+    for number, line in enumerate(file.lines(), 1):
+        cells = line.rstrip("\r\n").split("\t")
+        if number == 1 or not line.strip():
+            yield number, "header" if line.strip() else "empty row"
+        elif len(cells) == len(Pair._fields):
+            yield number, dict(zip(cells[2:], cells[:2], strict=True))
+        else:
+            yield number, "not four columns"
 
 
 def _files(place: str, source: Source, locate: Callable[[str], Path]) -> list[File]:
@@ -109,10 +130,11 @@ def _files(place: str, source: Source, locate: Callable[[str], Path]) -> list[Fi
 def _only(files: list[File]) -> File:
     """The corpus among an archive's files."""
     likely = [file for file in files if file.inner_name.suffix.lower() in _SUFFIXES] or files
-    if len(likely) > 1:
-        names = ", ".join(file.name for file in likely[:10])
-        raise UserError(
-            f"which is the corpus: {names}? "
-            "Choose with {path: ARCHIVE, member: NAME} (--member for `attnmt corpus`)"
-        )
-    return likely[0]
+    return _choose(likely) if len(likely) > 1 else likely[0]
+
+
+def _choose(files: list[File]) -> NoReturn:
+    raise UserError(
+        f"which is the corpus: {', '.join(file.name for file in files[:10])}? "
+        "Choose with {path: ARCHIVE, member: NAME} (--member for `attnmt corpus`)"
+    )

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from attnmt.checksum import sha256
 from attnmt.corpus import published, synthetic
 from attnmt.corpus.config import SPLITS, CorpusConfig
 from attnmt.corpus.files import refuse_web_page, unpack
@@ -71,7 +72,7 @@ def _remote(url: str, source: Source, copy: Path, root: Path) -> Path:
     if mirrored := _mirrored(url):
         return mirrored
     for kept in (copy, root / copy, downloaded):
-        if kept.is_file() and (not source.sha256 or _sha256(kept) == source.sha256.lower()):
+        if kept.is_file() and (not source.sha256 or sha256(kept) == source.sha256.lower()):
             return kept
     from attnmt.corpus.fetch import fetch  # `requests` is slow to import
 
@@ -106,7 +107,7 @@ def _verify(place: str, source: Source, path: Path) -> None:
 
 
 def _verify_checksums(place: str, source: Source, path: Path) -> None:
-    if source.sha256 and (actual := _sha256(path)) != source.sha256.lower():
+    if source.sha256 and (actual := sha256(path)) != source.sha256.lower():
         raise UserError(f"{place} has the SHA-256 checksum {actual}, not {source.sha256}")
     if pinned := published.TEXT_SHA256.get(place):
         with unpack(place, path)[0].open() as text:
@@ -115,11 +116,6 @@ def _verify_checksums(place: str, source: Source, path: Path) -> None:
                     f"{path} fails the checksum of {place}. "
                     "To train on it all the same, set corpus.source to its path"
                 )
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _write_synthetic(copy: Path, count: int) -> None:

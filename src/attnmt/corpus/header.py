@@ -43,7 +43,7 @@ def header_columns(
 def positional_columns(
     rows: Sequence[Sequence[str]], width: int, columns: Sequence[str | None]
 ) -> dict[int, str]:
-    """`columns` from left to right. In a wider table, empty and numbering columns do not count."""
+    """`columns` from left to right. In a wider table, only columns of sentences count."""
     places = list(range(width))
     if None not in columns:
         worded = [index for index in places if _holds_words(rows, index)]
@@ -53,6 +53,8 @@ def positional_columns(
 
 def _holds_words(rows: Sequence[Sequence[str]], index: int) -> bool:
     values = [row[index].strip() for row in rows if index < len(row) and row[index].strip()]
+    if len(values) > 1 and len(set(values)) == 1 and named_language(values[0]):
+        return False
     return not all(map(_IDENTIFIER.fullmatch, values[1:] or values))
 
 

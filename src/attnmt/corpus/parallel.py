@@ -11,9 +11,11 @@ from attnmt.languages import named_language
 
 
 def read_parallel(files: Mapping[str, File]) -> Iterator[Row]:
-    counts = {file.name: _length(file) for file in files.values()}
-    if len(set(counts.values())) > 1:
-        lengths = " and ".join(f"{name} has {count}" for name, count in counts.items())
+    totals, filled = zip(*map(_lengths, files.values()), strict=True)
+    # Blank lines at the end of a file are either empty sentences or nothing at all.
+    if len(set(totals)) > 1 and len(set(filled)) > 1:
+        names = (file.name for file in files.values())
+        lengths = " and ".join(f"{name} has {n}" for name, n in zip(names, totals, strict=True))
         raise UserError(f"parallel files must have the same number of lines, but {lengths}")
     for number, lines in enumerate(
         zip(*(file.lines() for file in files.values()), strict=False), 1
@@ -21,9 +23,12 @@ def read_parallel(files: Mapping[str, File]) -> Iterator[Row]:
         yield number, dict(zip(files, lines, strict=True))
 
 
-def _length(file: File) -> int:
-    """The number of lines, without blank ones at the very end."""
-    return max((number for number, line in enumerate(file.lines(), 1) if line.strip()), default=0)
+def _lengths(file: File) -> tuple[int, int]:
+    """The number of lines, with and without blank ones at the very end."""
+    total = filled = 0
+    for total, line in enumerate(file.lines(), 1):
+        filled = total if line.strip() else filled
+    return total, filled
 
 
 def name_and_language(file: File, wanted: tuple[str, ...]) -> tuple[str, str] | None:

@@ -24,19 +24,24 @@ _BREAKS = re.compile(r"[\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]+")
 def read_corpus(
     paths: Sequence[str | Path],
     columns: Sequence[str | None],
-    encoding: str = "utf-8",
-    directions: Sequence[Direction] | None = None,
+    encoding: str,
+    directions: Sequence[Direction],
+    longest: int = sys.maxsize,
 ) -> list[Pair]:
     """The pairs in local files, for a command. What was skipped is told on standard error.
 
-    `columns` are the languages of a table without a header. By default the pairs go from the
-    first of them to the second.
+    `columns` are the languages of a table without a header. A pair with a side of more than
+    `longest` characters is skipped.
     """
     settings = {"source": list(map(str, paths)), "columns": list(columns), "encoding": encoding}
     sources = CorpusConfig.parse(settings, "options").sources("train")
-    first, second, *_ = filter(None, columns)
-    tally = Tally()
-    pairs = [pair for _, _, pair in read_sources(sources, directions or [(first, second)], tally)]
+    tally, pairs = Tally(), []
+    for name, line, pair in read_sources(sources, directions, tally):
+        if max(len(pair.source), len(pair.target)) > longest:
+            tally.pairs -= 1
+            tally.skip(name, line, "too long")
+        else:
+            pairs.append(pair)
     print(tally.summary(), file=sys.stderr)
     return pairs
 

@@ -1,17 +1,15 @@
 """One entry of `corpus.source`, `corpus.dev` or `corpus.test`."""
 
-import re
 from pathlib import PurePosixPath
 from typing import Annotated, Any
-from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 
 from pydantic import AfterValidator, Field, field_validator
 
+from attnmt.credentials import redact
 from attnmt.errors import UserError
 from attnmt.languages import CODE
 from attnmt.section import Section
-
-_SECRET_KEY = re.compile("token|secret|passw|credential|signature|^sig$|key$|^auth", re.IGNORECASE)
 
 
 def _check_code(code: str) -> str:
@@ -58,8 +56,7 @@ class Source(Section):
     def _holds_no_secret(cls, path: str | dict[str, str]) -> str | dict[str, str]:
         """DVC copies params into dvc.lock word for word, so a secret is refused outright."""
         for place in filter(is_url, [path] if isinstance(path, str) else path.values()):
-            url = urlsplit(place)
-            if "@" in url.netloc or any(map(_SECRET_KEY.search, parse_qs(url.query))):
+            if redact(place) != place:
                 raise ValueError(
                     "a URL must hold no credentials, which would be committed in dvc.lock: "
                     "put them in ~/.netrc, or download the file and give its path"

@@ -107,6 +107,8 @@ def _layout(
     for place, (line, cells) in enumerate(wide[:HEADER_WITHIN]):
         labels = [cell.strip('"') for cell in cells]
         if named := header_columns(labels, columns, wanted, first=place == 0):
+            if _repeats_codes(cells, named, [row for _, row in wide[place + 1 :]]):
+                break
             header_line, languages, filled = line, named, _filled(cells)
             break
     body = [cells for line, cells in rows if line > header_line]
@@ -119,6 +121,12 @@ def _layout(
     return Layout(
         delimiter, width, filled, fitting / len(body) if body else 1, languages, header_line
     )
+
+
+def _repeats_codes(cells: list[str], named: dict[int, str], below: list[list[str]]) -> bool:
+    """Whether the labels are data: in some exports, every row begins with its language codes."""
+    same = [row for row in below if all(row[at : at + 1] == [cells[at]] for at in named)]
+    return any(row != cells for row in same) and 2 * len(same) > len(below)
 
 
 def _filled(cells: list[str]) -> int:

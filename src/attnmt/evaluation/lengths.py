@@ -4,21 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-import regex
 
 from attnmt.evaluation.metrics import Counts
 from attnmt.evaluation.sentences import Sentence
+from attnmt.inference.words import words
 
 EDGES = (4, 6, 8, 10, 13, 16, 20, 30, 50)
 FEWEST = 20
 
-# Where words are not spaced, each character counts as one.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-_WORD = regex.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
-
 
 def word_count(text: str) -> int:
-    return len(_WORD.findall(text))
+    return len(words(text))
 
 
 def buckets(lengths: np.ndarray) -> list[np.ndarray]:
@@ -39,6 +35,6 @@ def bleu_by_length(sentences: Sequence[Sentence], bleu: Counts) -> pd.DataFrame:
     table = []
     for rows in buckets(lengths):
         shortest, longest = lengths[rows].min(), lengths[rows].max()
-        words = f"{shortest}–{longest}" if shortest < longest else str(longest)
-        table.append({"words": words, "sentences": len(rows), "bleu": round(bleu.score(rows), 2)})
+        label = f"{shortest}–{longest}" if shortest < longest else str(longest)
+        table.append({"words": label, "sentences": len(rows), "bleu": round(bleu.score(rows), 2)})
     return pd.DataFrame(table)

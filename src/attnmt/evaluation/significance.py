@@ -70,7 +70,6 @@ def compare(
     second: "Translator",
     pairs: Sequence[Pair],
     *,
-    tokenizer: str | None = None,
     examples: int = 5,
 ) -> Comparison:
     """Translate with both models. Pairs that share a source count as one sentence."""
@@ -79,7 +78,7 @@ def compare(
         raise UserError("there are no sentences to compare the models on")
     before, first_speed = _timed(first, sentences)
     after, second_speed = _timed(second, sentences)
-    bleu = [bleu_counts(outputs, sentences, tokenizer) for outputs in (before, after)]
+    bleu = [bleu_counts(outputs, sentences) for outputs in (before, after)]
     chrf = [chrf_counts(outputs, sentences) for outputs in (before, after)]
 
     gains = chrf[1].sentence_scores() - chrf[0].sentence_scores()

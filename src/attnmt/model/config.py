@@ -7,6 +7,7 @@ from pydantic import NonNegativeInt, PositiveInt, model_validator
 from attnmt.section import Section
 
 Cell = Literal["rnn", "gru", "lstm"]
+AttentionKind = Literal["none", "summary", "additive", "dot", "general", "multi_head"]
 
 
 class ModelConfig(Section):
@@ -14,7 +15,7 @@ class ModelConfig(Section):
     cell: Cell = "lstm"
     encoder: Literal["one_way", "bidirectional", "convolutional"] = "bidirectional"
     encoder_layers: PositiveInt = 2
-    attention: Literal["none", "summary", "additive", "dot", "general", "multi_head"] = "multi_head"
+    attention: AttentionKind = "multi_head"
     decoder_blocks: PositiveInt = 2
     heads: PositiveInt = 4
     input_feeding: bool = False

@@ -1,8 +1,9 @@
-# A real model in a minute or two: one encoder layer, and a few passes over the corpus.
+# A real model in about a minute: narrow, with one encoder layer and a short budget.
 model:
-  width: 160
+  width: 128
   encoder_layers: 1
-  feed_forward: 320
+  feed_forward: 256
 train:
-  steps: 1250
+  steps: 1350
+  augment: 0.15
   validations: 2

@@ -1,5 +1,6 @@
 """Which engine runs a model."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
 from attnmt.bundle import Bundle
@@ -27,6 +28,8 @@ def choose_engine(bundle: Bundle, device: str, exact: bool) -> Engine:
 
 
 def _has_cuda() -> bool:
+    if not find_spec("torch"):  # A registered model's own environment has none.
+        return False
     import torch
 
     return torch.cuda.is_available()

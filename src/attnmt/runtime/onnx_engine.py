@@ -1,11 +1,11 @@
 """Runs the exported int8 graphs in ONNX Runtime: the CPU's engine, which needs no torch."""
 
-import os
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 
+from attnmt.cores import usable_cores
 from attnmt.runtime.engine import Arrays
 
 onnxruntime.disable_telemetry_events()
@@ -17,8 +17,7 @@ class OnnxEngine:
     batch_tokens = 1_600
 
     def __init__(self, folder: Path) -> None:
-        cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
-        self.workers = min(len(cores) if cores else os.cpu_count() or 1, 8)
+        self.workers = min(usable_cores(), 8)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # It plans per input shape, and ours keep changing.

@@ -7,18 +7,24 @@ from typing import NamedTuple
 import numpy as np
 
 from attnmt.runtime.engine import Array, Engine
-from attnmt.text.symbols import PAD
+from attnmt.text.symbols import END, PAD
 
-# Float sums depend on how many terms they have, zeros included. So attention always runs over a
-# sentence's own length rounded up to this, and only sentences that round alike share a batch.
+# Vector kernels sum whole blocks in one order and a remainder in another. Attention always runs
+# over whole blocks, so a longer neighbour adds only blocks of zeros, which change no bit.
 _MEMORY_MULTIPLE = 16
+# Fewer sentences than this gain less from a narrower memory than a batch of their own costs.
+_WORTH_A_BATCH = 40
 
 
 class Hypothesis(NamedTuple):
-    """`tokens` ends in END unless the length limit cut it short; `log_prob` is their sum."""
+    """`tokens` ends in END unless the length limit `cut` it short; `log_prob` is their sum."""
 
     tokens: list[int]
     log_prob: float
+
+    @property
+    def cut(self) -> bool:
+        return self.tokens[-1] != END
 
 
 def batches(sources: Sequence[list[int]], tokens: int) -> Iterator[list[int]]:
@@ -27,7 +33,9 @@ def batches(sources: Sequence[list[int]], tokens: int) -> Iterator[list[int]]:
     width = 0
     for index in sorted(range(len(sources)), key=lambda index: len(sources[index])):
         length = len(sources[index])
-        if rows and (length > width or len(rows) * length >= tokens):
+        if rows and (
+            (length > width and len(rows) >= _WORTH_A_BATCH) or len(rows) * length >= tokens
+        ):
             yield rows
             rows = []
         rows.append(index)

@@ -20,8 +20,9 @@ from attnmt.translator import Translator
 
 log = logging.getLogger(__name__)
 
-# The model's products run outside the GIL, so a second batch can use a second core. It also
-# lets short requests pass a long one.
+# One batch at a time is fastest, since two fight over the GIL and are each half as large. But once
+# a batch has run for this long, another may start beside it, for short requests to pass it.
+PATIENCE_SECONDS = 0.05
 LANES = 2
 
 Results = list[list[Translation]]
@@ -49,7 +50,8 @@ class Batcher:
     def __init__(self) -> None:
         self._queue: deque[Job] = deque()
         self._characters = 0
-        self._lanes: list[asyncio.Task[None]] = []
+        self._draining: asyncio.Task[None] | None = None
+        self._running: set[asyncio.Task[None]] = set()
         self._threads = ThreadPoolExecutor(LANES, thread_name_prefix="translate")
 
     async def translate(self, search: Search, texts: list[str]) -> Results:
@@ -62,15 +64,23 @@ class Batcher:
         job = Job(search, texts, characters, asyncio.get_running_loop().create_future())
         self._queue.append(job)
         self._characters += characters
-        self._lanes = [lane for lane in self._lanes if not lane.done()]
-        if len(self._lanes) < LANES:
-            self._lanes.append(asyncio.create_task(self._drain()))
+        if not self._draining or self._draining.done():
+            self._draining = asyncio.create_task(self._drain())
         return await job.reply
 
     async def _drain(self) -> None:
-        while batches := self._take():
-            for jobs in batches:
-                await self._answer(jobs)
+        while self._queue:
+            self._running = {task for task in self._running if not task.done()}
+            if len(self._running) == LANES:
+                await asyncio.wait(self._running, return_when=asyncio.FIRST_COMPLETED)
+                continue
+            task = asyncio.create_task(self._answer_all(self._take()))
+            self._running.add(task)
+            await asyncio.wait([task], timeout=PATIENCE_SECONDS)
+
+    async def _answer_all(self, batches: list[list[Job]]) -> None:
+        for jobs in batches:
+            await self._answer(jobs)
 
     async def _answer(self, jobs: list[Job]) -> None:
         outcomes = await asyncio.get_running_loop().run_in_executor(self._threads, _translate, jobs)

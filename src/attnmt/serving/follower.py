@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from attnmt.errors import UserError
+from attnmt.references import is_registered, locate
 from attnmt.translator import Translator
 
 if TYPE_CHECKING:
@@ -41,8 +42,8 @@ class Follower:
         self._failed: Version | None = None
         self._retry_at = 0.0
         self.alias: str | None = None
-        if Path(ref).is_dir():
-            self.served = self._load(Path(ref), None)
+        if not is_registered(ref):
+            self.served = self._load(locate(ref), None)
         else:
             from attnmt.tracking import registry  # Serving a folder needs no MLflow.
 

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from fastapi import Request, Response
 from pydantic_core import to_json
 
-from attnmt.results import Translation
+from attnmt.results import CUT, Translation
 from attnmt.serving import schema
 from attnmt.serving.access import admit
 from attnmt.serving.batcher import Batcher, Search
@@ -35,7 +35,11 @@ class Routes:
             translator.bundle.directions, question.source, question.target
         )
         if question.format == "html":
-            texts = await self._translate_html(Search(translator, target), question.texts)
+            pages = [Markup(text) for text in question.texts]
+            pieces = [text for page in pages for text in page.texts]
+            results = await self._batcher.translate(Search(translator, target), pieces)
+            translations = (found[0].text for found in results)
+            texts = [page.fill(translations) for page in pages]
             others: list[list[str]] = [[] for _ in texts]
         else:
             search = Search(translator, target, question.alternatives + 1)
@@ -51,6 +55,8 @@ class Routes:
             reply["detectedLanguage"] = [assumed] * len(texts)
         if isinstance(question.q, str):
             reply = {name: values[0] for name, values in reply.items()}
+        if any(found[0].cut for found in results):
+            reply["warning"] = CUT
         return Response(to_json(reply), headers={"X-Model": quote(served.label)}, media_type=JSON)
 
     async def explain(self, request: Request) -> schema.Explained:
@@ -85,16 +91,12 @@ class Routes:
         admit(self._key, request.headers, fields)
         return kind.parse(fields)
 
-    async def _translate_html(self, search: Search, sources: list[str]) -> list[str]:
-        pages = [Markup(source) for source in sources]
-        results = await self._batcher.translate(search, [t for page in pages for t in page.texts])
-        translations = (found[0].text for found in results)
-        return [page.fill(translations) for page in pages]
-
 
 def _candidate(translation: Translation) -> schema.Candidate:
     heat_map = None
     if attention := translation.attention:
         weights = attention.weights.astype(float).round(3).tolist()
         heat_map = schema.HeatMap(source=attention.source, target=attention.target, weights=weights)
-    return schema.Candidate(text=translation.text, score=translation.score, attention=heat_map)
+    return schema.Candidate(
+        text=translation.text, score=translation.score, attention=heat_map, cut=translation.cut
+    )

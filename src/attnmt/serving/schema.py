@@ -73,6 +73,7 @@ class Translated(BaseModel):
     translatedText: str | list[str]
     alternatives: list[str] | list[list[str]] | None = Field(None, description="If asked for")
     detectedLanguage: Detected | list[Detected] | None = Field(None, description="With `auto`")
+    warning: str | None = Field(None, description="One for all, if a translation was cut short")
 
 
 class HeatMap(BaseModel):
@@ -85,6 +86,7 @@ class Candidate(BaseModel):
     text: str
     score: float = Field(description="Mean log-probability of the tokens")
     attention: HeatMap | None = Field(description="Null for a model without attention")
+    cut: bool = Field(description="It reached the length limit, and its end is missing")
 
 
 class Explained(BaseModel):

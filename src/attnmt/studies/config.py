@@ -1,18 +1,15 @@
 """The `studies` section."""
 
-from typing import Literal
-
 from pydantic import Field, PositiveInt
 
+from attnmt.model.config import AttentionKind
 from attnmt.section import Section
-
-Kind = Literal["none", "summary", "additive", "dot", "general", "multi_head"]
 
 
 class StudiesConfig(Section):
     # Training pairs to sample; null stands for all of them.
     sizes: list[PositiveInt | None] = Field(default=[30_000, 60_000, 90_000, None], min_length=1)
-    attention: list[Kind] = Field(default=["none", "dot", "additive"], min_length=1)
+    attention: list[AttentionKind] = Field(default=["none", "dot", "additive"], min_length=1)
     sentences: list[str] = [
         "hace mucho frio aqui",
         "Ya no hay comida",

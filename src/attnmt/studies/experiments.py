@@ -1,6 +1,5 @@
 """Running DVC experiments in throwaway copies of the project, a few at a time."""
 
-import os
 import subprocess
 import sys
 import time
@@ -8,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from attnmt.cores import usable_cores
 from attnmt.errors import UserError
 from attnmt.project.launch import DVC, dvc_environment
 
@@ -36,7 +36,7 @@ def run_experiments(
     """Run each named experiment with its overrides. MLflow groups their runs under `study`."""
     environment = _identity(root) | dvc_environment() | {"ATTNMT_STUDY": study}
     if jobs > 1:  # Jobs whose threads fight for the cores take many times longer.
-        environment.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // jobs)))
+        environment.setdefault("OMP_NUM_THREADS", str(max(1, usable_cores() // jobs)))
     logs.mkdir(parents=True, exist_ok=True)
     started: list[_Job] = []
     try:

@@ -30,22 +30,22 @@ class Augmenter:
         if renamed:
             source, target = renamed
         draw = self.rng.random()
-        if draw < 0.15:
+        if draw < 0.1:
             return source, target, self._term(source, target)
-        if draw < 0.27:
+        if draw < 0.17:
             other = self.rng.choice(self.sample)
             if other[2:] == pair[2:] and len(source) + len(other.source) < 200:
                 return f"{source} {other.source}", f"{target} {other.target}", []
-        if draw < 0.30:
+        if draw < 0.19:
             return f"{strip_stops(source)} {_LINK}", f"{strip_stops(target)} {_LINK}", []
-        if renamed and draw < 0.8:
+        if renamed and draw < 0.7:
             return source, target, []
         return self._untidy(source), target, []
 
     def _untidy(self, text: str) -> str:
-        if self.rng.random() < 0.8:
+        if self.rng.random() < 0.9:
             text = strip_stops(text)
-        if self.rng.random() < 0.7:
+        if self.rng.random() < 0.9:
             text = strip_accents(text)
         if self.rng.random() < 0.6:
             text = text.lower()

@@ -5,6 +5,7 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 
 from attnmt.text.symbols import PAD
 
@@ -24,6 +25,14 @@ class Ids:
         self.lengths = np.fromfile(f"{stem}.lengths", _DTYPE)
         self._starts = np.cumsum(self.lengths, dtype=np.int64) - self.lengths
         self._ids = np.memmap(f"{stem}.ids", _DTYPE, mode="r")
+
+    def sentences(self, rows: np.ndarray, size: int) -> sparse.csr_array:
+        """[rows, `size` of the vocabulary], with a one for each token, stored in reading order."""
+        ends = np.cumsum(self.lengths[rows])
+        places = np.repeat(self._starts[rows] - ends + self.lengths[rows], self.lengths[rows])
+        tokens = np.asarray(self._ids[places + np.arange(len(places))])
+        ones = np.ones(len(tokens), np.float32)
+        return sparse.csr_array((ones, tokens, np.r_[0, ends]), (len(rows), size))
 
     def padded(self, rows: np.ndarray) -> np.ndarray:
         """[rows, longest of them], padded at the end."""

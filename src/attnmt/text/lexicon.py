@@ -11,12 +11,18 @@ from attnmt.pairs import Pair
 from attnmt.text.spans import NUMBER_WITH_ENDING, find_spans
 
 # O'Brien and Jean-Luc are one word each. `WORD.split` gives the words at the odd positions.
-WORD = regex.compile(r"(\p{Lu}\p{Ll}*+(?:['’-]\p{Lu}\p{Ll}++)++|\p{L}[\p{L}\p{M}]*+)")
+# A word ends where a script with case meets one without, so a name in Chinese text stands alone.
+WORD = regex.compile(
+    r"(\p{Lu}\p{Ll}*+(?:['’-]\p{Lu}\p{Ll}++)++"
+    r"|[\p{Lu}\p{Ll}\p{Lt}][\p{Cased}\p{Lm}\p{M}]*+|[\p{Lo}\p{Lm}][\p{Lo}\p{Lm}\p{M}]*+)"
+)
 OPENS_A_SENTENCE = regex.compile(r"[.!?¿¡:\"“«—…]")
 
 _TIMES_TO_KNOW = 2
 # A name that is met less often than this is copied more surely than it is remembered.
 _TIMES_TO_LEARN_A_NAME = 30
+# A bare spelling is taken for a slip if the word is this many times commoner in another.
+_SLIP = 50
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,9 @@ class Lexicon:
         ]
         for as_typed in (str, str.lower, lambda word: strip_accents(word.lower())):
             for word in known:
-                usual.setdefault(as_typed(word), word)
+                typed = as_typed(word)
+                if spellings[word] > _SLIP * spellings[usual.setdefault(typed, word)]:
+                    usual[typed] = word
         rare = [w for w in source.inner if w.istitle() and w.lower() not in usual]
         letters = "".join(spellings)
         return cls(

@@ -74,7 +74,7 @@ def mark_source(text: str, lexicon: Lexicon, terms: Sequence[Term] = ()) -> Mark
 def _mark_words(text: str, lexicon: Lexicon, caseless: bool, marked: Marked) -> None:
     typed = WORD.split(text)
     read = typed.copy()
-    usual, offset = lexicon.usual, len(marked.typed)
+    usual, offset, titled = lexicon.usual, len(marked.typed), text.istitle()
     for place in range(1, len(typed), 2):
         word = typed[place]
         first = offset + place == 1
@@ -83,11 +83,11 @@ def _mark_words(text: str, lexicon: Lexicon, caseless: bool, marked: Marked) -> 
             lower = word.lower()
             opens = first or OPENS_A_SENTENCE.search(typed[place - 1])
             # Capitals tell a name only in mid-sentence, and not In A Title or for EMPHASIS.
-            telling = not (opens or caseless or word.isupper() or text.istitle())
+            telling = not (opens or caseless or word.isupper() or titled)
             spelling = None if telling else usual.get(lower)
             if spelling is None:
                 spelling = word if telling else lower
-                if lexicon.alphabet.isdisjoint(word):
+                if 2 * sum(map(lexicon.alphabet.__contains__, word)) < len(word):
                     marked.slots[offset + place] = Slot(word, "span")
                     spelling = shape(word)
                 elif word != lower or (caseless and word != word.upper()):

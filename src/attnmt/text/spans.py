@@ -1,6 +1,7 @@
 """Finds what must come through to the letter: numbers, codes, links, addresses and emoji."""
 
 import re
+from collections.abc import Iterable
 
 import regex
 
@@ -12,7 +13,9 @@ EMOJI = (
 _PATH = r"(?:[^\s<>\"“”«»()。，、！？]|\([^\s()]*+\))*(?:[\w/=#%~+@$*&-]|\([^\s()]*+\))"
 _LINK = rf"(?i:[a-z][a-z+]{{1,9}}://|www\.|mailto:){_PATH}"
 _ADDRESS = r"[\p{Cased}\d][\p{Cased}\d._%+'-]{0,63}@[\p{Cased}\d-]++(?:\.[\p{Cased}\d-]++)++"
-_HOST_OR_FILE = rf"[A-Za-z\d][\w-]{{1,63}}+(?:\.[a-z][a-z\d-]++)++(?!\w)(?:[:/]{_PATH}|/)?"
+# One letter before a short ending is an abbreviation (p.ej.), unless a path follows (t.co/a).
+_FIRST_LABEL = r"[A-Za-z\d](?:[\w-]{1,63}+|(?=\.\w{3}|\.\w\w/))"
+_HOST_OR_FILE = rf"{_FIRST_LABEL}(?:\.(?:[a-z][a-z\d-]++|[A-Z]{{3,4}}+))++(?!\w)(?:[:/]{_PATH}|/)?"
 _HANDLE = r"[@#]\w++"
 _TEMPLATE = r"\{\{?[\w.]*+\}\}?|%[sd]\b"
 _PART = r"[\p{Cased}\d]"
@@ -38,6 +41,11 @@ def find_spans(text: str) -> list[tuple[int, int]]:
     if not _NEEDS_A_LOOK.search(text):
         return []
     return [match.span() for match in _SPAN.finditer(text)]
+
+
+def inside(ranges: Iterable[tuple[int, int]]) -> set[int]:
+    """The positions at which a cut would split one of these."""
+    return {at for start, end in ranges for at in range(start + 1, end)}
 
 
 def shape(span: str) -> str:

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
+from attnmt.credentials import redact
 from attnmt.languages import language_name
 from attnmt.tracking.lineage import ARCHIVE
 from attnmt.tracking.outputs import Outputs
-from attnmt.tracking.store import redact
 
 CARD = "MODEL_CARD.md"
 METRICS = {"bleu": "BLEU", "bleu_one_reference": "BLEU, one reference", "chrf": "chrF"}

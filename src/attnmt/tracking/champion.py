@@ -6,6 +6,7 @@ So a promotion moves the alias first and a rollback shortens the list first, and
 the two steps of either leaves a history that reads true.
 """
 
+import socket
 import time
 import uuid
 from collections.abc import Iterator
@@ -13,12 +14,14 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from attnmt.bundle import Bundle
+from attnmt.credentials import redact
 from attnmt.errors import UserError
 from attnmt.tracking import registry
 from attnmt.tracking.registry import CHALLENGER, CHAMPION
-from attnmt.tracking.store import Store, redact
+from attnmt.tracking.store import Store
 
 HISTORY = "champions"
+DECISION = "decision"
 MAX_HISTORY = 500  # What fits in a tag.
 CLAIM_SECONDS = 60
 
@@ -34,7 +37,7 @@ class Champion:
         """Add a tag to the version, named by the time, which MLflow's UI shows on its page."""
         now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         self.store.client.set_model_version_tag(
-            self.name, str(version), f"decision {now}", redact(decision)
+            self.name, str(version), f"{DECISION} {now}", redact(decision)
         )
 
     def crown(self, version: int, decision: str) -> None:
@@ -88,8 +91,10 @@ class Champion:
         """Stand in for compare-and-set between machines, which share no lock.
 
         Each writes a claim and then reads them all, so of two at once at least one sees the other.
+        A claim is named after the lock, so one that a kill left is no obstacle to its own machine.
         """
-        client, mine = self.store.client, f"claim {uuid.uuid4().hex}"
+        lock = uuid.uuid5(uuid.NAMESPACE_URL, f"{socket.gethostname()}:{self.store.state}")
+        client, mine = self.store.client, f"claim {lock.hex}"
         client.set_registered_model_tag(self.name, mine, int(time.time()))
         try:
             for key, made in self._tags().items():

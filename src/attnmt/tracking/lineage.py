@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from importlib.metadata import distributions
 from pathlib import Path
 
-from attnmt.tracking.store import redact
+from attnmt.credentials import redact
 
 ARCHIVE = "lineage.tar.gz"
 SETTINGS = ("dvc.yaml", "dvc.lock", "params.yaml")

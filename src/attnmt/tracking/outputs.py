@@ -9,9 +9,10 @@ from typing import Any, Self
 
 from attnmt import paths
 from attnmt.bundle import Bundle
+from attnmt.credentials import redact
 from attnmt.params import Params
 from attnmt.tracking import runs
-from attnmt.tracking.store import Store, redact
+from attnmt.tracking.store import Store
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,12 @@ class Outputs:
     def version_key(self) -> str:
         """What makes a registered version: the model, and how it is searched."""
         return sha256((self.bundle.id + self.decoding).encode()).hexdigest()
+
+    @property
+    def card_digest(self) -> str:
+        """Of what the model card says that is not fixed by the model itself."""
+        facts = [self.params.corpus.licence, self.scores, self.signatures]
+        return sha256(json.dumps(facts).encode()).hexdigest()
 
     @cached_property
     def reports_digest(self) -> str:

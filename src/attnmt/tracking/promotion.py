@@ -22,7 +22,11 @@ def promote(
         champion = Champion(store, version.name)
         if champion.current == version.version:
             raise UserError(f"{version} is already the champion")
-        candidate = Translator(registry.fetch(version))
+        try:
+            candidate = Translator(registry.fetch(version))
+        except UserError as error:
+            champion.record(version.version, f"refused: it does not load: {error}. {note}".strip())
+            raise
         if champion.current is None:
             against, found = "", Verdict(True, "there was no champion to compare it with")
         else:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from attnmt.tracking import registry, runs
 from attnmt.tracking.card import CARD, model_card
-from attnmt.tracking.champion import Champion
+from attnmt.tracking.champion import DECISION, Champion
 from attnmt.tracking.lineage import ARCHIVE, save_lineage
 from attnmt.tracking.outputs import Outputs, parent_tags
 from attnmt.tracking.package import save_pyfunc
@@ -34,14 +34,18 @@ def publish(store: Store, outputs: Outputs, run_id: str) -> str:
             entry = _create_version(store, outputs, name, run_id, list(earlier.values()))
         else:
             _replace_lost_files(store, outputs, entry)
+            _refresh_card(store, outputs, entry)
         runs.training_note(outputs.bundle.id).unlink(missing_ok=True)
         version = Version(name, int(entry.version))
         remark = ""
         # A kill may have come between making the version and giving it an alias.
         if "first_alias" not in entry.tags:
             remark = _give_alias(store, version, entry.tags["origin"])
+        challenging = registry.aliases(store, name).get(CHALLENGER) == version.version
 
-    if remark and config.auto_promote and entry.tags["origin"] != "restored":
+    # Asked of the registry, since a kill may have come before the gate had decided.
+    judged = any(key.startswith(DECISION) for key in entry.tags)
+    if config.auto_promote and challenging and not judged and entry.tags["origin"] != "restored":
         from attnmt.tracking.promotion import promote  # Slow to import, and seldom needed.
 
         remark = promote(version, config.min_sentences).text
@@ -55,19 +59,18 @@ def _create_version(
     store: Store, outputs: Outputs, name: str, run_id: str, earlier: list["ModelVersion"]
 ) -> "ModelVersion":
     bundle = outputs.bundle
+    origins = {entry.tags["origin"] for entry in earlier if entry.tags.get("model_id") == bundle.id}
     if runs.training_note(bundle.id).exists():
         origin = "trained"
-    elif any(entry.tags.get("model_id") == bundle.id for entry in earlier):
-        origin = "new decode settings"
     else:
-        origin = "restored"
+        origin = "new decode settings" if "trained" in origins else "restored"
     tags = {
         "key": outputs.version_key,
         "model_id": bundle.id,
         "origin": origin,
         "directions": ",".join("-".join(direction) for direction in bundle.directions),
         "decode": outputs.decoding,
-        **{f"test_{key}": str(outputs.scores[key]) for key in ("bleu", "bleu_ci", "chrf")},
+        **_report_tags(outputs),
         **{f"data.{split}": facts["sha256"] for split, facts in bundle.data.items()},
         **{key.removeprefix("mlflow.source."): value for key, value in runs.git_tags().items()},
         **parent_tags(store, bundle),
@@ -77,6 +80,23 @@ def _create_version(
     source = f"{store.client.get_run(run_id).info.artifact_uri}/{_place(outputs)}"
     card = model_card(outputs, tags)[:MAX_DESCRIPTION]
     return store.client.create_model_version(name, source, run_id, tags, description=card)
+
+
+def _report_tags(outputs: Outputs) -> dict[str, str]:
+    """What may change while the model stays the same."""
+    scores = {f"test_{key}": str(outputs.scores[key]) for key in ("bleu", "bleu_ci", "chrf")}
+    return scores | {"card": outputs.card_digest}
+
+
+def _refresh_card(store: Store, outputs: Outputs, entry: "ModelVersion") -> None:
+    """After a licence is stated, say. Until then, a description edited by hand is left alone."""
+    if entry.tags.get("card") == outputs.card_digest:
+        return
+    client, card = store.client, model_card(outputs, entry.tags)
+    client.log_text(str(entry.run_id), card, f"{_place(outputs)}/{CARD}")
+    client.update_model_version(entry.name, entry.version, card[:MAX_DESCRIPTION])
+    for key, value in _report_tags(outputs).items():
+        client.set_model_version_tag(entry.name, entry.version, key, value)
 
 
 def _place(outputs: Outputs) -> str:

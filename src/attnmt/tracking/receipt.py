@@ -38,7 +38,7 @@ def _path(outputs: Outputs) -> Path | None:
     facts = [
         (str(root), database.st_ino, database.st_size, database.st_ctime_ns),
         sorted(map(str, (root / ARTIFACTS / EXPERIMENT).glob("*/artifacts/*"))),
-        (outputs.version_key, outputs.reports_digest, outputs.params.registry),
+        (outputs.version_key, outputs.reports_digest, outputs.card_digest, outputs.params.registry),
         training_note(outputs.bundle.id).exists(),
     ]
     return root / STATE / "receipts" / sha256(ascii(facts).encode()).hexdigest()

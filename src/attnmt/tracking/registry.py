@@ -10,11 +10,12 @@ from urllib.parse import unquote, urlsplit
 
 from attnmt import paths
 from attnmt.bundle import Bundle
+from attnmt.credentials import redact
 from attnmt.errors import UserError
-from attnmt.params import Params, load_params
+from attnmt.params import Params, read_yaml
 from attnmt.project.root import project_root
 from attnmt.tracking.config import NAME_PATTERN
-from attnmt.tracking.store import Store, open_store, redact
+from attnmt.tracking.store import Store, open_store
 
 if TYPE_CHECKING:
     from mlflow.entities.model_registry import ModelVersion, RegisteredModel
@@ -89,10 +90,11 @@ def fetch(ref: str | int | Version) -> Path:
         return folder
 
 
-def project_params() -> Params:
-    """Outside a project, the defaults."""
+def project_params(*sections: str) -> Params:
+    """These sections, so that a typo elsewhere blocks no rollback. The rest are the defaults."""
     path = project_root() / paths.PARAMS
-    return load_params(path) if path.exists() else Params()
+    found = read_yaml(path) if path.exists() else {}
+    return Params.parse({name: found[name] for name in sections if name in found}, str(path))
 
 
 def model_name(store: Store, given: str | None = None) -> str:
@@ -102,7 +104,7 @@ def model_name(store: Store, given: str | None = None) -> str:
             raise UserError(f"{given!r} is not the name of a registered model")
         return given
     if (project_root() / paths.PARAMS).exists():
-        params = project_params()
+        params = project_params("corpus", "register")
         return params.registry.model_name(params.corpus.directions)
     names = [model.name for model in registered_models(store)]
     if len(names) != 1:

@@ -17,8 +17,9 @@ from typing import TYPE_CHECKING, Any
 
 import psutil
 
+from attnmt.credentials import redact
 from attnmt.project.root import project_root
-from attnmt.tracking.store import STATE, Store, open_store, redact
+from attnmt.tracking.store import STATE, Store, open_store
 
 if TYPE_CHECKING:
     from mlflow.entities import Run
@@ -211,10 +212,13 @@ class LiveRun(threading.Thread):
             client.update_run(self._run_id, status)
             return
         client.set_terminated(self._run_id, status)
-        if self._model_id and find_runs(store, "model_id", self._model_id):
-            client.delete_run(self._run_id)  # Trained again, to the same weights: it has a run.
-        elif self._model_id:
+        if not self._model_id:
+            return
+        holders = [run.info.run_id for run in find_runs(store, "model_id", self._model_id)]
+        if not holders:
             client.set_tag(self._run_id, "model_id", self._model_id)
+        elif self._run_id not in holders:  # Two jobs that train alike at once share a run.
+            client.delete_run(self._run_id)  # Trained again, to the same weights: it has a run.
 
     def _warn(self, cause: object) -> None:
         if not self._warned:

@@ -6,7 +6,6 @@ only inside functions, after `open_store`.
 
 import logging
 import os
-import re
 import sqlite3
 import tempfile
 from collections.abc import Iterator
@@ -19,6 +18,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from attnmt.credentials import redact
 from attnmt.errors import UserError
 from attnmt.project.root import project_root
 
@@ -53,16 +53,6 @@ _PATH_COLUMNS = [
     ("model_versions", "source"),
     ("model_versions", "storage_location"),
 ]
-
-_USER_AND_PASSWORD = re.compile(r"(?<=://)(?:[^/\s:]*:\S*|[^/\s]*)@")
-_SECRET_IN_QUERY = re.compile(
-    r"([?&][\w-]*(?:token|secret|passw|credential|sig|key|auth)[\w-]*=)[^&\s\"']+", re.IGNORECASE
-)
-
-
-def redact(text: str) -> str:
-    """Take the credentials out of every URI in `text`."""
-    return _SECRET_IN_QUERY.sub(r"\1redacted", _USER_AND_PASSWORD.sub("", text))
 
 
 @dataclass(frozen=True)
@@ -178,7 +168,9 @@ def _follow_move(database: Path) -> None:
     with closing(sqlite3.connect(database, timeout=20)) as connection, connection:
         query = "SELECT artifact_location FROM experiments WHERE name = ?"
         (old,) = connection.execute(query, [EXPERIMENT]).fetchone() or [new]
-        if old == new or not Path(database.parent, ARTIFACTS).is_dir():
+        # A server that was given this file keeps its artifacts elsewhere, under its own scheme.
+        moved = old != new and old.startswith("file:")
+        if not moved or not Path(database.parent, ARTIFACTS).is_dir():
             return
         for table, column in _PATH_COLUMNS:
             connection.execute(

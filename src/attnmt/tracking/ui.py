@@ -5,8 +5,9 @@ import socket
 import sys
 from typing import NoReturn
 
+from attnmt.credentials import redact
 from attnmt.errors import UserError
-from attnmt.tracking.store import Store, redact
+from attnmt.tracking.store import Store
 
 HOST = "127.0.0.1"
 PORT = 5000

@@ -17,7 +17,7 @@ class TrainConfig(Section):
     dropout: float | None = Field(None, ge=0, lt=1)
     label_smoothing: float = Field(0.1, ge=0, lt=1)
     teacher_forcing: float = Field(1.0, ge=0, le=1)
-    augment: float = Field(0.15, ge=0, le=1)
+    augment: float = Field(0.25, ge=0, le=1)
     source_vectors: str | None = None
     target_vectors: str | None = None
     freeze_vectors: bool = False

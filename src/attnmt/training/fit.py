@@ -18,7 +18,8 @@ from safetensors.torch import save
 from torch.nn.utils import parametrize
 
 from attnmt import bundle
-from attnmt.bundle import Bundle, sha256
+from attnmt.bundle import Bundle
+from attnmt.checksum import sha256
 from attnmt.model.config import ModelConfig
 from attnmt.model.network import Network
 from attnmt.pairs import read_pairs
@@ -30,6 +31,7 @@ from attnmt.training.checkpoints import Checkpoints
 from attnmt.training.config import TrainConfig
 from attnmt.training.hardware import choose_hardware, tune_process
 from attnmt.training.module import Training
+from attnmt.training.priors import start_from_counts
 from attnmt.training.recipe import complete
 from attnmt.training.validation import Validator
 from attnmt.training.vectors import load_vectors
@@ -42,13 +44,17 @@ _CODE = (
     "training/*.py",
     "search/batch.py",
     "search/greedy.py",
+    "folding.py",
+    "languages.py",
 )
 
 
 class Fit:
     """One training, from the tokenize stage's folder. Its `key` names params, data and code."""
 
-    def __init__(self, tokenized: Path, model: ModelConfig, config: TrainConfig) -> None:
+    def __init__(
+        self, tokenized: Path, model: ModelConfig, config: TrainConfig, checkpoints: Path
+    ) -> None:
         self.folder = tokenized
         self.facts = json.loads((tokenized / "facts.json").read_bytes())
         self.tokenizer = Tokenizer.load(tokenized)
@@ -68,6 +74,7 @@ class Fit:
         files += [project_root() / x for x in (config.source_vectors, config.target_vectors) if x]
         identity = json.dumps([self.params, sorted(map(sha256, files))])
         self.key = hashlib.sha256(identity.encode()).hexdigest()
+        self.checkpoints = Checkpoints(checkpoints / self.key[:16])
         self.trainer = self._trainer()
 
     def _trainer(self) -> pl.Trainer:
@@ -96,6 +103,8 @@ class Fit:
         network = Network(self.model, *sizes, config.dropout or 0.0)
         if self.parent:
             network.load_state_dict(self.parent.network().state_dict())
+        else:
+            start_from_counts(network, self.split)
         for embedding, vocabulary, vectors in (
             (network.source_embedding, tokenizer.source, config.source_vectors),
             (network.target_embedding, tokenizer.target, config.target_vectors),
@@ -105,11 +114,9 @@ class Fit:
                 load_vectors(embedding, vocabulary.pieces(), file, config.freeze_vectors)
         return network
 
-    def run(
-        self, out: Path, checkpoints: Path, report: Callable[[dict[str, float]], None]
-    ) -> Bundle | None:
-        """Train or resume. Rank 0 writes the model to `out` and returns it."""
-        config, saved = self.config, Checkpoints(checkpoints / self.key[:16])
+    def run(self, out: Path, report: Callable[[dict[str, float]], None]) -> Bundle | None:
+        """Train or resume. Rank 0 writes the model to `out` and returns it. Checkpoints stay."""
+        config = self.config
         assert config.batch_tokens
         tune_process(self.hardware)
         dev = list(read_pairs(self.folder / bundle.DEV))
@@ -120,7 +127,7 @@ class Fit:
             config,
             Schedule(self.split, config.batch_tokens, config.augment, config.seed),
             Validator(self.folder, self.split, dev, self.tokenizer),
-            saved,
+            self.checkpoints,
             report,
         )
         try:
@@ -134,9 +141,7 @@ class Fit:
         for module in list(network.modules()):
             if parametrize.is_parametrized(module):
                 parametrize.remove_parametrizations(module, "weight")
-        model = self._write(out, network, training.history)
-        saved.remove()
-        return model
+        return self._write(out, network, training.history)
 
     def _write(self, out: Path, network: Network, history: list[dict[str, Any]]) -> Bundle:
         shutil.rmtree(out, ignore_errors=True)

@@ -53,9 +53,10 @@ def choose_hardware(config: TrainConfig) -> Hardware:
 def tune_process(hardware: Hardware) -> None:
     """Settings of the whole process that make a step faster."""
     torch.set_flush_denormal(True)
-    # oneDNN keeps a kernel and its buffers for every batch shape: gigabytes, for no gain in speed.
-    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(name, "256")
+    # oneDNN compiles a kernel for each batch shape, so it must keep them all. The cache that torch
+    # puts in front of it also keeps their buffers, which come to gigabytes.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "2048")
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "16")
     if hardware.device == "cuda":
         torch.set_float32_matmul_precision("high")
     if platform.libc_ver()[0] == "glibc":

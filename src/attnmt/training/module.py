@@ -11,6 +11,7 @@ from typing import Any
 
 import pytorch_lightning as pl
 import torch
+from numpy.random import SeedSequence
 from torch import Tensor
 from torch.nn.utils import parametrize
 from tqdm import tqdm
@@ -20,7 +21,7 @@ from attnmt.model.network import Network
 from attnmt.training.batches import Batch, Schedule
 from attnmt.training.checkpoints import Checkpoints
 from attnmt.training.config import TrainConfig
-from attnmt.training.loss import OutputLoss
+from attnmt.training.loss import output_loss
 from attnmt.training.optimizers import build_optimizer, set_learning_rate
 from attnmt.training.validation import Validator
 
@@ -90,12 +91,14 @@ class Training(pl.LightningModule):
         )
 
     def training_step(self, batch: Batch) -> Tensor:
-        seed = hash((self.config.seed, self.step, self.global_rank)) % 2**63
+        seed = int(
+            SeedSequence([self.config.seed, self.step, self.global_rank]).generate_state(1)[0]
+        )
         (torch.cuda if self.on_gpu else torch.default_generator).manual_seed(seed)
         set_learning_rate(self.optimizer, self.step, self.steps)
         with parametrize.cached():
             outputs = self.network(batch.source, batch.previous, self.config.teacher_forcing)
-            loss = OutputLoss.apply(
+            loss = output_loss(
                 outputs.flatten(0, 1).index_select(0, batch.real),
                 self.network.target_embedding.weight,
                 batch.labels,

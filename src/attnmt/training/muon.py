@@ -13,16 +13,15 @@ import torch
 from torch import Tensor
 from torch.optim.adamw import adamw
 
-_MOMENTUM = 0.95
-_NEWTON_SCHULZ = [(3.4445, -4.7750, 2.0315)] * 5
+_NEWTON_SCHULZ = [(3.4445, -4.7750, 2.0315)] * 4
 
 
 class Muon(torch.optim.Optimizer):
     """Each group has `lr`, `weight_decay` and `muon`, which is false where AdamW is to be used."""
 
-    def __init__(self, groups: list[dict[str, Any]], dtype: torch.dtype) -> None:
+    def __init__(self, groups: list[dict[str, Any]], momentum: float, dtype: torch.dtype) -> None:
         super().__init__(groups, {})
-        self.dtype = dtype
+        self.momentum, self.dtype = momentum, dtype
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         loss = closure() if closure else None
@@ -41,8 +40,8 @@ class Muon(torch.optim.Optimizer):
             state = self.state[same[0]]
             if not state:
                 state["momentum"] = torch.zeros_like(grads)
-            momentum = state["momentum"].lerp_(grads, 1 - _MOMENTUM)
-            steps = _orthogonalise(grads.lerp_(momentum, _MOMENTUM).to(self.dtype))
+            momentum = state["momentum"].lerp_(grads, 1 - self.momentum)
+            steps = _orthogonalise(grads.lerp_(momentum, self.momentum).to(self.dtype))
             rate = group["lr"] * max(1, steps.shape[1] / steps.shape[2]) ** 0.5
             for param, step in zip(same, steps, strict=True):
                 param.mul_(1 - group["lr"] * group["weight_decay"])

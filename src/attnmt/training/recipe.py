@@ -6,9 +6,14 @@ from attnmt.training.batches import Schedule, Split
 from attnmt.training.config import TrainConfig
 
 # Target tokens to train on: about what two CPU cores get through in a quarter of an hour.
-_BUDGET = 10_500_000
+_BUDGET = 13_000_000
 _FEWEST_EPOCHS, _MOST_EPOCHS = 2, 40
 _FEWEST_STEPS = 300
+
+
+def shortness(steps: int) -> float:
+    """1 for a short training and 0 for a long one. Short ones want larger steps, less momentum."""
+    return float(np.interp(steps, (1500, 3000), (1, 0)))
 
 
 def complete(
@@ -30,7 +35,8 @@ def complete(
     def by_epochs(*values: float) -> float:
         return round(float(np.interp(steps / batches, (3, 9, 30), values)), 3)
 
-    rate = {"muon": min(0.02, 2.4 / width), "adam": min(0.005, 0.75 / width), "sgd": 0.3}
+    muon = min(0.02, 2.4 / width) * (1 + 0.35 * shortness(steps))
+    rate = {"muon": muon, "adam": min(0.005, 0.75 / width), "sgd": 0.3}
     chosen = {
         "learning_rate": round(rate[config.optimizer] * (0.3 if fine_tuning else 1), 5),
         "dropout": by_epochs(0.0, 0.1, 0.3),

@@ -95,6 +95,7 @@ async function translate() {
         alternatives: ALTERNATIVES,
         api_key: $("key").value,
       });
+      if (answer.translations[0].cut) notice = "The translation was cut at the length limit.";
     }
   } catch (error) {
     notice = error.message;

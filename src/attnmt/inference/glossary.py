@@ -9,13 +9,16 @@ from pathlib import Path
 import regex
 
 from attnmt.errors import UserError
+from attnmt.folding import strip_accents
+from attnmt.inference.words import UNSPACED
 from attnmt.languages import base_language, named_language
 from attnmt.text.lexicon import Lexicon
 from attnmt.text.slots import Term
-from attnmt.text.spans import find_spans
+from attnmt.text.spans import find_spans, inside
 
-# A word in a script with case, or else one character: Chinese has no spaces to end a term.
-_UNIT = regex.compile(r"[\p{Cased}\d][\p{Cased}\d\p{M}]*|\S")
+# A word, or one character where no space ends a term: Korean joins its particles to the noun.
+_IN_A_WORD = rf"[[\p{{L}}\p{{M}}\d]--[{UNSPACED}\p{{Hangul}}]]"
+_UNIT = regex.compile(rf"{_IN_A_WORD}+|\S", regex.V1)
 
 
 class Glossary:
@@ -31,11 +34,17 @@ class Glossary:
             key = tuple(map(self._key, _UNIT.findall(source)))
             if self._targets.setdefault(key, target).lower() != target.lower():
                 raise UserError(f"glossary: {source!r} is {self._targets[key]!r} and {target!r}")
+        for key, target in list(self._targets.items()):
+            self._targets.setdefault(tuple(map(self._bare, key)), target)
         self._sizes = sorted({len(key) for key in self._targets}, reverse=True)
         self._firsts = {key[0] for key in self._targets}
 
     def _key(self, unit: str) -> str:
         return self._usual.get(unit.lower(), unit).lower()
+
+    def _bare(self, unit: str) -> str:
+        """Without its accents, unless the corpus knows that spelling, and so `_key` settles it."""
+        return unit if strip_accents(unit) in self._usual else strip_accents(unit)
 
     def find(self, text: str) -> list[Term]:
         units = list(_UNIT.finditer(text))
@@ -49,9 +58,8 @@ class Glossary:
                     terms.append(Term(units[at].start(), units[at + size - 1].end(), target))
                     break
         # A word inside a link or a code is not that word.
-        spans = find_spans(text) if terms else []
-        edges = {edge for start, end in spans for edge in range(start + 1, end)}
-        return [term for term in terms if term.start not in edges and term.end not in edges]
+        within = inside(find_spans(text) if terms else [])
+        return [term for term in terms if within.isdisjoint((term.start, term.end))]
 
 
 def read_glossary(path: Path, directions: Sequence[tuple[str, str]]) -> dict[str, str]:

@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import regex
 
-from attnmt.errors import UserError
-from attnmt.jobs import Job
+from attnmt.inference.jobs import Job
+from attnmt.inference.words import words
 from attnmt.results import Attention, Translation
 from attnmt.search.batch import Hypothesis
-from attnmt.text.words import words
 
 _UNSPACED_END = regex.compile(r"[。！？，]$")
 # A line's attention is one dense matrix.
@@ -62,6 +61,7 @@ def rank_line(line: Line, count: int, attention: bool) -> list[Translation]:
         )
         for at, choice in choices.items()
         for other in choice.others
+        if other.text != choice.text
     ]
     ranked = {join_line(line): (best, line)}
     for score, at, other in sorted(swaps, key=lambda swap: -swap[0]):
@@ -69,18 +69,22 @@ def rank_line(line: Line, count: int, attention: bool) -> list[Translation]:
             changed = [*line[:at], other, *line[at + 1 :]]
             ranked.setdefault(join_line(changed), (score, changed))
     return [
-        Translation(text, score, _attention(parts) if attention else None)
+        Translation(text, score, _attention(parts) if attention else None, _is_cut(parts))
         for text, (score, parts) in ranked.items()
     ]
 
 
-def _attention(line: Line) -> Attention:
+def _is_cut(line: Line) -> bool:
+    return any(isinstance(part, Choice) and part.hypothesis.cut for part in line)
+
+
+def _attention(line: Line) -> Attention | None:
     """The pieces' matrices along a diagonal, with what was kept aligned to itself."""
     inputs = [part if isinstance(part, str) else part.job.piece.text for part in line]
     outputs = _outputs(line)
     source, target = words("".join(inputs)), words("".join(outputs))
     if len(source) > MAX_ALIGNED_WORDS:
-        raise UserError(f"attention is given for lines of up to {MAX_ALIGNED_WORDS:,} words")
+        return None
     weights = np.zeros((len(target), len(source)), np.float32)
     for part, rows, columns in zip(line, _places(outputs), _places(inputs), strict=True):
         block = weights[rows, columns]

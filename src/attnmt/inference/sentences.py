@@ -9,7 +9,7 @@ import regex
 import sentencex
 
 from attnmt.text.lexicon import Lexicon
-from attnmt.text.spans import EMOJI, find_spans
+from attnmt.text.spans import EMOJI, find_spans, inside
 
 _INVISIBLE = regex.compile(r"[\u200b\u2060\ufeff\xad[\p{Cc}\p{Cs}--\s]]", regex.V1)
 _ODD_BREAKS = re.compile("[\v\f\x1c-\x1e\x85\u2028\u2029]")
@@ -69,23 +69,23 @@ def _sentences(text: str, language: str, lexicon: Lexicon) -> list[str]:
     for match in _STOP_BEFORE_A_CAPITAL.finditer(text):
         if lexicon.usual.get(match[1]) == match[1]:
             cuts.add(match.end())
-    ends = sorted((cuts - _inside(find_spans(text))) | {len(text)})
+    ends = sorted((cuts - inside(find_spans(text))) | {len(text)})
     return [text[start:end] for start, end in zip([0, *ends], ends, strict=False)]
 
 
 def _peel(sentence: str, opens: bool = True, closes: bool = True) -> list[str | Piece]:
     """Set aside outer spaces, bullets and emoji; keep it all if no word would be left."""
     spans = find_spans(sentence)
-    inside = _inside(spans)
-    covered = inside | {start for start, _ in spans}
+    within = inside(spans)
+    covered = within | {start for start, _ in spans}
     if all(letter.start() in covered for letter in _LETTER.finditer(sentence)):
         return [sentence]
     start = _LEADING.match(sentence).end()
     end = _TRAILING.match(sentence).start()
     # The sign of "25°" or "©2026" stays with its number.
-    while start in inside and not sentence[start - 1].isspace():
+    while start in within and not sentence[start - 1].isspace():
         start -= 1
-    while end in inside and not sentence[end].isspace():
+    while end in within and not sentence[end].isspace():
         end += 1
     piece = Piece(_SPACES.sub(" ", sentence[start:end]), opens, closes)
     return [part for part in (sentence[:start], piece, sentence[end:]) if part]
@@ -93,15 +93,15 @@ def _peel(sentence: str, opens: bool = True, closes: bool = True) -> list[str | 
 
 def halve(piece: Piece, whole: list[tuple[int, int]]) -> list[str | Piece]:
     """Cut near the middle, at punctuation if there is any, and never inside a `whole` range."""
-    text, inside = piece.text, _inside(whole)
+    text, within = piece.text, inside(whole)
 
     def cost(cut: tuple[int, int]) -> float:
         mark = text[cut[0]]
         return abs(cut[0] / len(text) - 0.5) + (0.5 if mark == " " else 0.15 * (mark in ",，、"))
 
     cuts = [match.span() for match in _CUTS.finditer(text, 1, len(text) - 1)]
-    cuts = [cut for cut in cuts if cut[0] not in inside]
-    cuts = cuts or [(at, at) for at in range(1, len(text)) if at not in inside]
+    cuts = [cut for cut in cuts if cut[0] not in within]
+    cuts = cuts or [(at, at) for at in range(1, len(text)) if at not in within]
     if not cuts:
         return [text]
     start, end = min(cuts, key=cost)
@@ -112,10 +112,6 @@ def halve(piece: Piece, whole: list[tuple[int, int]]) -> list[str | Piece]:
         " " if ends_sentence else mark.strip() + " ",
         *_peel(text[end:], ends_sentence, piece.closes),
     ]
-
-
-def _inside(ranges: list[tuple[int, int]]) -> set[int]:
-    return {at for start, end in ranges for at in range(start + 1, end)}
 
 
 def tidy(text: str) -> str:

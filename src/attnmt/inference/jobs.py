@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import regex
 
+from attnmt.inference.glossary import Glossary
+from attnmt.inference.sentences import Piece, halve
+from attnmt.inference.words import token_shares
 from attnmt.search.rules import Task
-from attnmt.text.glossary import Glossary
 from attnmt.text.lexicon import WORD
-from attnmt.text.sentences import Piece, halve
 from attnmt.text.slots import Marked, Term, fill_slots, find_whole, mark_source
 from attnmt.text.spans import find_spans
 from attnmt.text.symbols import FIRST_SLOT, SLOTS
 from attnmt.text.tokenizer import Tokenizer
-from attnmt.text.words import token_shares
 
 # However short its training sentences, a model is given at least this many tokens at once.
 _ALWAYS_WHOLE = 24

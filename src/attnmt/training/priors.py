@@ -1,0 +1,71 @@
+"""Starts the embeddings from counts, which a second gives and training would take minutes to find.
+
+Tokens with like neighbours get like vectors (Levy and Goldberg, 2014), and a source token starts
+near the target tokens that it shares pairs with. V: vocabulary, D: width.
+"""
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from attnmt.model.network import Network
+from attnmt.training.batches import Split
+
+_TOKENS_TO_COUNT = 2_000_000
+_TRANSLATIONS = 2
+
+
+@torch.no_grad()
+def start_from_counts(network: Network, train: Split) -> None:
+    """Half of the random start is kept, so that tokens that count alike can still come apart."""
+    lengths = train.source.lengths[::2] + train.target.lengths[::2]
+    rows = 2 * np.arange(0, len(lengths), 1 + int(lengths.sum()) // _TOKENS_TO_COUNT)
+    source, target = network.source_embedding.weight, network.target_embedding.weight
+    sides = train.source.sentences(rows, len(source)), train.target.sentences(rows, len(target))
+    for weight, sentences in zip((source, target), sides, strict=True):
+        vectors = _neighbour_vectors(sentences.indices, *weight.shape)
+        weight.copy_(0.5 * weight + weight.std() * vectors)
+    source.copy_(0.5 * source + torch.from_numpy(_translations(*sides) @ target.numpy()))
+    if network.config.attention == "multi_head" and network.config.residual:
+        # So that a source token that is attended to votes for its translation from the first step.
+        for name, weight in network.decoder.named_parameters():
+            if name.endswith(("value.weight", "combine.weight")):
+                weight.copy_(0.5 * weight + 0.7 * torch.eye(len(weight)))
+
+
+def _neighbour_vectors(tokens: np.ndarray, size: int, width: int) -> Tensor:
+    """[V, D], of unit variance: the main directions of each token's left and right neighbours."""
+    ones = np.ones(len(tokens) - 1, np.float32)
+    counts = sparse.coo_array((ones, (tokens[:-1], tokens[1:])), (size, size)).tocsr().tocoo()
+    chance = counts.sum(1)[counts.row] * counts.sum(0)[counts.col] / len(tokens)
+    # Positive pointwise mutual information, trusted less for a pair that is seen once or twice.
+    counts.data = np.log(counts.data / chance).clip(0) * counts.data / (counts.data + 2)
+    both = sparse.hstack([counts, counts.T], format="csr")
+    both = sparse.diags_array(((both * both).sum(1) + 1) ** -0.5) @ both
+
+    # Two rounds of subspace iteration, and a rotation that spreads the result over all features.
+    basis = torch.randn(2 * size, width)
+    for _ in range(2):
+        basis = torch.linalg.qr(torch.from_numpy(both.T @ (both @ basis.numpy())))[0]
+    rotation = torch.linalg.qr(torch.randn(width, basis.shape[1]))[0]
+    vectors = torch.from_numpy(both @ basis.numpy()) @ rotation.T
+    vectors -= vectors.mean(0)
+    return vectors / vectors.std().clamp_min(1e-6)
+
+
+def _translations(sources: sparse.csr_array, targets: sparse.csr_array) -> sparse.csr_array:
+    """[source V, target V]: weights for each source token's likeliest translations.
+
+    They sum to nearly one, or to less if no target token goes with it more than by chance.
+    """
+    for sentences in (sources, targets):
+        sentences.sum_duplicates()
+        sentences.data[:] = 1
+    shared = (sources.T @ targets).tocoo()
+    scores = shared.data**2 / (sources.sum(0)[shared.row] + 1) / (targets.sum(0)[shared.col] + 1)
+    order = np.lexsort((-scores, shared.row))
+    ranks = np.arange(len(order)) - np.searchsorted(shared.row[order], shared.row[order])
+    best = order[ranks < _TRANSLATIONS]
+    weights = sparse.csr_array((scores[best], (shared.row[best], shared.col[best])), shared.shape)
+    return sparse.diags_array(1 / (weights.sum(1) + 0.01)) @ weights
