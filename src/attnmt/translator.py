@@ -9,7 +9,8 @@ from attnmt import paths
 from attnmt.bundle import Bundle
 from attnmt.errors import UserError
 from attnmt.inference.chunks import in_chunks
-from attnmt.inference.glossary import Glossary, read_glossary
+from attnmt.inference.glossary import Glossary
+from attnmt.inference.glossary_file import read_glossary
 from attnmt.inference.jobs import Job, Planner
 from attnmt.inference.lines import Choice, Line, join_line, rank_line
 from attnmt.inference.sentences import Piece, split_line, tidy

@@ -106,3 +106,22 @@ def test_an_older_commit_brings_back_its_data_and_model(project, trained, tmp_pa
     assert (project.folder / train).read_bytes() == (trained.folder / train).read_bytes()
     assert project.repro() == []
     assert len(project.versions()) == 2
+
+
+@pytest.mark.slow
+def test_a_versions_lineage_brings_back_uncommitted_params_and_its_model(project, clone, tmp_path):
+    project.set("train.seed=5")
+    project.repro()
+    weights, params = project.weights(), (project.folder / "params.yaml").read_text()
+    project.set("train.seed=6")
+    project.repro()
+
+    files = tmp_path / "files"
+    download = "artifacts", "download", "-u", "models:/attnmt-demo/2", "-d", str(files)
+    project.call(sys.executable, "-m", "mlflow", *download)
+    back = clone(project)
+    back.call("rm", "-r", "pipeline", "src/attnmt")
+    back.call("tar", "-xzf", str(files / "lineage.tar.gz"))
+    back.dvc("cache", "dir", "--local", str(project.folder / ".dvc/cache"))
+    back.dvc("checkout")
+    assert (back.weights(), (back.folder / "params.yaml").read_text()) == (weights, params)

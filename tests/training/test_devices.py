@@ -1,6 +1,7 @@
 """Two CPU processes through the real train stage, against one process at the same total batch."""
 
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -64,3 +65,18 @@ def test_two_processes_match_one_and_resume_exactly(tokenized, alone, tmp_path, 
         assert [(run.info.status, run.data.params["train.devices"]) for run in project.runs()] == [
             ("FINISHED", "2")
         ]
+
+
+def test_two_nodes_set_in_params_train_one_model(tokenized, alone, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = str(listener.getsockname()[1])
+    nodes = [tokenized.copy(tmp_path / f"node{rank}") for rank in range(2)]
+    for rank, node in enumerate(nodes):
+        node.set("train.nodes=2")
+        node.env = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": port, "NODE_RANK": str(rank)}
+    processes = [node.start(sys.executable, *STAGE) for node in nodes]
+    assert [process.wait(300) for process in processes] == [0, 0]
+    loss = nodes[0].json("reports/train.json")["dev_loss"]
+    assert loss == pytest.approx(alone["dev_loss"], abs=0.02)
+    assert len(nodes[0].runs()) == 1
+    assert not (nodes[1].folder / "mlflow.db").exists()

@@ -102,3 +102,11 @@ def test_scoring_a_corpus_skips_and_names_an_absurd_row(command, tmp_path):
     status, output, error = run(command("score", "--columns", "_, en, es", tmp_path / "a.tsv"))
     assert (status, output.partition("\t")[2]) == (0, f"{LIMA}\tAna lives in Lima.\n")
     assert "too long" in error
+
+
+def test_arguments_keep_their_accents_in_an_ascii_locale(command, monkeypatch):
+    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
+        monkeypatch.setenv(name, value)
+    assert run(command("translate", CAR)) == (0, "I see the small car.\n", "")
+    status, _, error = run(command("translate", CAR.encode("latin-1")))
+    assert status == 1 and "is not UTF-8" in error

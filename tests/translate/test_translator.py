@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from attnmt import Translator, UserError
 from attnmt.corpus.synthetic import generate
-from attnmt.inference.glossary import Glossary, read_glossary
+from attnmt.inference.glossary import Glossary
+from attnmt.inference.glossary_file import read_glossary
 from attnmt.runtime import choice
 from attnmt.text.tokenizer import Tokenizer
 
@@ -57,7 +58,7 @@ def test_a_line_without_words_is_returned_as_given(translator, line):
     assert translator.translate(line) == line
 
 
-@pytest.mark.parametrize("gap", ["\u2028", "\x85", "\f", "\u00a0", "  ", " \u200b"])
+@pytest.mark.parametrize("gap", ["\u2028", "\x85", "\f", "\u00a0", "  ", " \u200b", " \x1b[1;32m"])
 def test_odd_spaces_are_spaces(translator, gap):
     assert translator.translate(f"Ana vive{gap}en Lima.") == "Ana lives in Lima."
 
@@ -156,6 +157,8 @@ def test_glossary_terms_are_in_the_output(tiny_model):
         "Source term\tTarget term\na b\tc, d",
         "# note\n a b \t c, d",
         '"a b"\t"c, d"',
+        "\ta b\t\tc, d",
+        "sep=;\nMy terms;;\nNote;English;Spanish\nrare;c, d;a b",
     ],
 )
 def test_glossary_files_as_people_save_them(tmp_path, content):
@@ -163,7 +166,9 @@ def test_glossary_files_as_people_save_them(tmp_path, content):
     assert read_glossary(tmp_path / "terms", [("es", "en")]) == {"a b": "c, d"}
 
 
-@pytest.mark.parametrize("content", [b"a\tb\nc\n", b"a\tb\na\tc\n", b"a\tb\n\xf1\tc\n"])
+@pytest.mark.parametrize(
+    "content", [b"a\tb\nc\n", b"a\tb\na\tc\n", b"a\tb\n\xf1\tc\n", b"a,b\nc,d,e\n"]
+)
 def test_a_bad_glossary_names_its_line(tmp_path, content):
     (tmp_path / "terms").write_bytes(content)
     with pytest.raises(UserError, match="line 2"):

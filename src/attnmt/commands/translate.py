@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 _MOST_HEAT_MAPS = 6
 # Details hold a matrix per translation, so fewer lines are in hand at once.
 _DETAILED_LINES = 2_000
-# Some readers end a line at the first three; the rest stand for undecodable bytes in an argument.
-_ESCAPES = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029, *range(0xDC80, 0xDD00))}
+# Some readers end a line at these.
+_ESCAPES = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> None:
         glossary=args.glossary,
         **{key: value for key, value in decoding.items() if value is not None},
     )
-    batches: Iterable[list[str]] = [args.text]
+    batches: Iterable[list[str]] = [list(map(_as_text, args.text))]
     if not args.text or args.text == ["-"]:
         batches = line_batches(args.input, args.encoding, MAX_CHARACTERS)
 
@@ -82,6 +82,14 @@ def run(args: argparse.Namespace) -> None:
         if not panels:
             raise UserError("there is no sentence to draw")
         draw_attention(panels, args.attention)
+
+
+def _as_text(argument: str) -> str:
+    """Python escapes the bytes that the locale cannot read, as an ASCII one cannot read accents."""
+    try:
+        return argument.encode(errors="surrogateescape").decode()
+    except UnicodeError:
+        raise UserError(f"{argument!a} is not UTF-8: pipe it in, with --encoding") from None
 
 
 def _text(_: str, translations: list["Translation"]) -> str:

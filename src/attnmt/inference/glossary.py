@@ -1,17 +1,13 @@
 """Terms that must be translated one way."""
 
-import csv
-import io
-import unicodedata
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Mapping
 
 import regex
 
 from attnmt.errors import UserError
 from attnmt.folding import strip_accents
+from attnmt.inference.sentences import tidy
 from attnmt.inference.words import UNSPACED
-from attnmt.languages import base_language, named_language
 from attnmt.text.lexicon import Lexicon
 from attnmt.text.slots import Term
 from attnmt.text.spans import find_spans, inside
@@ -28,7 +24,7 @@ class Glossary:
         self._usual = lexicon.usual
         self._targets: dict[tuple[str, ...], str] = {}
         for source, target in terms.items():
-            source, target = (unicodedata.normalize("NFC", x).strip() for x in (source, target))
+            source, target = tidy(source), tidy(target)
             if not source or not target:
                 raise UserError(f"glossary: {source!r} -> {target!r} has an empty side")
             key = tuple(map(self._key, _UNIT.findall(source)))
@@ -60,44 +56,3 @@ class Glossary:
         # A word inside a link or a code is not that word.
         within = inside(find_spans(text) if terms else [])
         return [term for term in terms if within.isdisjoint((term.start, term.end))]
-
-
-def read_glossary(path: Path, directions: Sequence[tuple[str, str]]) -> dict[str, str]:
-    """Rows of source term and target term, split by a tab, a semicolon or a comma.
-
-    A header is no term, though `es,en` could be one. It may put the target's column first.
-    """
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise UserError(f"{path}, line {line}, is not UTF-8: save the glossary as UTF-8") from None
-    delimiter = "\t" if "\t" in text else max(";,", key=text.count)
-    rows = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True)
-    terms: dict[str, str] = {}
-    order = 0
-    try:
-        for row in rows:
-            cells = [cell.strip() for cell in row]
-            if not any(cells) or cells[0].startswith("# "):
-                continue
-            if len(cells) < 2 or not all(cells[:2]) or any(cells[2:]):
-                raise csv.Error("expected a source term and a target term")
-            if not order and (order := _header_order(cells[:2], directions)):
-                continue
-            order = order or 1
-            source, target = cells[:2][::order]
-            if terms.setdefault(source, target) != target:
-                raise csv.Error(f"{source!r} is already {terms[source]!r}")
-    except csv.Error as error:
-        raise UserError(f"{path}, line {rows.line_num}: {error}") from None
-    return terms
-
-
-def _header_order(cells: list[str], directions: Sequence[tuple[str, str]]) -> int:
-    """1 if the cells name a source and a target, -1 if the reverse, and 0 if they are a term."""
-    readers = tuple(code for direction in directions for code in direction)
-    names = [cell.lower().removesuffix("term").strip(" _") for cell in cells]
-    found = [base_language(named_language(name, readers) or name) for name in names]
-    headers = [["source", "target"], *([*map(base_language, pair)] for pair in directions)]
-    return 1 if found in headers else -1 if found[::-1] in headers else 0

@@ -11,7 +11,8 @@ import sentencex
 from attnmt.text.lexicon import Lexicon
 from attnmt.text.spans import EMOJI, find_spans, inside
 
-_INVISIBLE = regex.compile(r"[\u200b\u2060\ufeff\xad[\p{Cc}\p{Cs}--\s]]", regex.V1)
+# With the colour codes that text copied from a terminal brings.
+_INVISIBLE = regex.compile(r"\x1b\[[\d;]*m|[\u200b\u2060\ufeff\xad[\p{Cc}\p{Cs}--\s]]", regex.V1)
 _ODD_BREAKS = re.compile("[\v\f\x1c-\x1e\x85\u2028\u2029]")
 _BREAKS = re.compile(r"([\t\r\n]+)")
 _TAG = re.compile(r"(</?[A-Za-z][\w:-]*+(?:\s[^<>]{0,200})?/?>)")
