@@ -36,7 +36,7 @@ lint: $(INSTALLED)-dev ## style, types and the direction of imports
 	$(PY) .venv/bin/lint-imports
 
 bench: $(INSTALLED)-base ## speed against Eole, on DATA=folder or else on the pipeline's split
-	$(PY) -m benchmarks.compare $(if $(DATA),"$(DATA)")
+	$(PY) -m benchmarks.compare $(if $(DATA),"$(DATA)") $(OPTIONS)
 
 $(INSTALLED)-dev: EXTRAS := [dev]
 $(INSTALLED)-slow: EXTRAS := [dev,slow-tests]

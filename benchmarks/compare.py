@@ -44,6 +44,7 @@ def parse(argv: Sequence[str] | None = None) -> Namespace:
     add("--lines", type=_positive, default=100_000, help="lines in bulk")
     add("--long-lines", type=_positive, help="long lines in bulk, if not as many")
     add("--long", type=Path, metavar="FILE", help="long sentences, one a line")
+    add("--long-model", type=Path, metavar="FOLDER", help="a model for their language")
     return parser.parse_args(argv)
 
 

@@ -22,9 +22,10 @@ WAYS = ("CLI, file", "CLI, pipe", "Python", "MLflow model", "attnmt score")
 
 def time_ways(bench: Bench, args: Namespace) -> None:
     """Each way is a whole process. Its time for one line is taken off its time for many."""
-    model = our_model(bench, args)
-    packaged = _as_mlflow_model(bench, model)
     for length, pairs in _inputs(bench, args).items():
+        special = args.long_model if length == "long" else None
+        model = special.resolve() if special else our_model(bench, args)
+        packaged = _as_mlflow_model(bench, model)
         figures = {}
         for way in WAYS:
             lines = ["\t".join(pair) if way == "attnmt score" else pair[0] for pair in pairs]

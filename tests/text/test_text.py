@@ -133,9 +133,3 @@ def test_a_name_stands_alone_among_letters_without_case():
 def test_a_stray_letter_in_the_corpus_does_not_make_its_script_known():
     lexicon = Lexicon.learn([*PAIRS, Pair("Veo el сoche.", "I see the car.", "es", "en")])
     assert [*mark_source("Veo спасибо.", lexicon).slots.values()] == [("спасибо", "span")]
-
-
-@pytest.mark.parametrize(("slips", "spelling"), [(2, "más"), (20, "mas")])
-def test_a_very_rare_bare_spelling_is_a_slip(slips, spelling):
-    pairs = [Pair(f"quiero {word}", "more", "es", "en") for word in ["más"] * 200 + ["mas"] * slips]
-    assert Lexicon.learn(pairs).usual["mas"] == spelling

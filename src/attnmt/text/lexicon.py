@@ -21,8 +21,6 @@ OPENS_A_SENTENCE = regex.compile(r"[.!?¿¡:\"“«—…]")
 _TIMES_TO_KNOW = 2
 # A name that is met less often than this is copied more surely than it is remembered.
 _TIMES_TO_LEARN_A_NAME = 30
-# A bare spelling is taken for a slip if the word is this many times commoner in another.
-_SLIP = 50
 
 
 @dataclass(frozen=True)
@@ -64,9 +62,7 @@ class Lexicon:
         ]
         for as_typed in (str, str.lower, lambda word: strip_accents(word.lower())):
             for word in known:
-                typed = as_typed(word)
-                if spellings[word] > _SLIP * spellings[usual.setdefault(typed, word)]:
-                    usual[typed] = word
+                usual.setdefault(as_typed(word), word)
         rare = [w for w in source.inner if w.istitle() and w.lower() not in usual]
         letters = "".join(spellings)
         return cls(
