@@ -11,6 +11,7 @@ from itertools import cycle, groupby
 
 import pytest
 
+from attnmt.results import CUT
 from attnmt.translator import Translator
 
 CLIENTS = 4
@@ -89,5 +90,6 @@ def test_promotion_and_rollback_under_a_live_server(tmp_path, serve_command, sen
         assert [version for version, _ in groupby(a[0] for a in answers)] == [weak, better, weak]
         assert all(text == expected[version][sentence] for version, sentence, text in answers)
     assert client.get("/health").json()["status"] == "ok"
-    switches = [line.split(maxsplit=2)[2] for line in client.log.read_text().splitlines()]
+    logged = [line.split(maxsplit=2)[2] for line in client.log.read_text().splitlines()]
+    switches = [line for line in logged if line != CUT]  # The weak model may ramble.
     assert switches == [f"now serving {better}", f"now serving {weak}"]

@@ -15,3 +15,5 @@ corpus:
 tokenize: {source_vocabulary: 6000, target_vocabulary: 5000}
 train: {epochs: 30, batch_tokens: 3000, augment: 0.05}
 evaluate: {tokenizer: none}
+# Its translations come out short, and this mends that on the dev set.
+decode: {length_penalty: 2.5}

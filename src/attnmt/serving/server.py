@@ -33,10 +33,10 @@ def url_of(listener: socket.socket) -> str:
 
 
 def log_to_stderr() -> None:
-    """Show what the serving package has to say, with the time."""
+    """Show what the server and its translator have to say, with the time."""
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
-    log = logging.getLogger(__package__)
+    log = logging.getLogger("attnmt")
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     log.propagate = False
