@@ -56,6 +56,7 @@ stages:
     - src/attnmt/tracking/store.py
     - src/attnmt/bundle.py
     - src/attnmt/checksum.py
+    - src/attnmt/cores.py
     - src/attnmt/credentials.py
     - src/attnmt/errors.py
     - src/attnmt/folding.py

@@ -1,5 +1,3 @@
-import random
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -80,7 +78,7 @@ def test_a_number_keeps_an_ending_that_the_corpus_translates():
 
 
 def test_marking_and_filling_give_the_target_back():
-    augmenter = Augmenter(PAIRS, LEXICON, random.Random(1))
+    augmenter = Augmenter(PAIRS, LEXICON)
     with_slots = 0
     for pair in PAIRS:
         source, target, terms = augmenter.vary(pair)

@@ -9,6 +9,7 @@ from attnmt.bundle import WEIGHTS
 from attnmt.errors import UserError
 from attnmt.model.config import ModelConfig
 from attnmt.model.network import Network
+from attnmt.text import encode, prepare
 from attnmt.text.tokenizer import Tokenizer
 from attnmt.training import fit, module
 from attnmt.training.batches import Schedule, Split
@@ -131,3 +132,13 @@ def test_a_full_disk_keeps_the_earlier_checkpoints(train, ids, broken_off, capsy
     assert all(path.exists() for path in broken_off)
     assert (train(ids, **SHORT).folder / WEIGHTS).exists()
     assert capsys.readouterr().err.count("Resuming from step 15") == 2
+
+
+def test_the_ids_do_not_depend_on_the_number_of_workers(tokenize, monkeypatch):
+    for module_with_shards in (encode, prepare):
+        monkeypatch.setattr(module_with_shards, "SHARD", 400)
+    found = []
+    for cores in (1, 3):
+        monkeypatch.setattr(prepare, "usable_cores", lambda cores=cores: cores)
+        found.append({path.name: path.read_bytes() for path in tokenize().glob("*.source.*")})
+    assert len(found[0]) == 4 and found[0] == found[1]

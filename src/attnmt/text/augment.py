@@ -17,8 +17,8 @@ _LINK = "www.example.org"
 class Augmenter:
     """Untidy typing, unseen names, links, glossary terms and two sentences in a row."""
 
-    def __init__(self, sample: Sequence[Pair], lexicon: Lexicon, rng: random.Random) -> None:
-        self.sample, self.lexicon, self.rng = sample, lexicon, rng
+    def __init__(self, sample: Sequence[Pair], lexicon: Lexicon) -> None:
+        self.sample, self.lexicon, self.rng = sample, lexicon, random.Random(0)
         self.dictionary = _word_dictionary(sample)
         self.words = sorted(set(lexicon.usual.values()) | lexicon.proper) or [_LINK]
         self.letters = sorted({c for word in self.words for c in word.lower() if c.isalpha()})

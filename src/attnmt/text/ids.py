@@ -12,10 +12,10 @@ from attnmt.text.symbols import PAD
 _DTYPE = np.dtype("<i4")
 
 
-def append_ids(stem: Path, rows: Sequence[list[int]]) -> None:
-    for suffix, numbers in ((".ids", chain.from_iterable(rows)), (".lengths", map(len, rows))):
-        with Path(f"{stem}{suffix}").open("ab") as file:
-            file.write(np.fromiter(numbers, _DTYPE).tobytes())
+def pack_ids(name: str, rows: Sequence[list[int]]) -> list[tuple[str, bytes]]:
+    """What to append to each of the two files that `Ids` reads."""
+    parts = {"ids": chain.from_iterable(rows), "lengths": map(len, rows)}
+    return [(f"{name}.{part}", np.fromiter(x, _DTYPE).tobytes()) for part, x in parts.items()]
 
 
 class Ids:

@@ -1,58 +1,43 @@
 """The tokenize stage: learn a tokenizer from the training pairs, and write their ids."""
 
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import groupby, islice
 from pathlib import Path
 
 import numpy as np
 
+from attnmt.cores import usable_cores
 from attnmt.pairs import Pair, read_pairs
 from attnmt.text.augment import Augmenter
 from attnmt.text.config import TokenizeConfig
-from attnmt.text.ids import append_ids
+from attnmt.text.encode import SHARD, ShardEncoder, encode_views, plain_view, write_ids
 from attnmt.text.lexicon import Lexicon
-from attnmt.text.slots import mark_pair, mark_source
-from attnmt.text.symbols import SLOTS, language_tag
+from attnmt.text.symbols import language_tag
 from attnmt.text.tokenizer import Tokenizer
 from attnmt.text.vocabulary import Vocabulary
 
 # Vocabularies and word statistics gain little from more pairs than this.
 _SAMPLE = 200_000
-_CHUNK = 20_000
+_MEASURED = 20_000
+# Each takes about half a gigabyte.
+_MOST_WORKERS = 4
 
 
 def prepare(clean: Path, out: Path, config: TokenizeConfig, parent: Tokenizer | None) -> Tokenizer:
     """Write the tokenizer and ids to `out`. In `train`, row 2n is pair n and 2n+1 its variant."""
-    rng = random.Random(config.seed)
-    sample = _sample(read_pairs(clean / "train.tsv"), rng)
+    sample = _sample(read_pairs(clean / "train.tsv"), random.Random(config.seed))
     tokenizer = parent or learn_tokenizer(sample, config)
     tokenizer.save(out)
-    augmenter = Augmenter(sample, tokenizer.lexicon, rng)
-
-    def views(split: str) -> Iterator[tuple[str, str, str]]:
-        for pair in read_pairs(clean / f"{split}.tsv"):
-            yield _plain_view(pair, tokenizer.lexicon)
-            if split == "train":
-                source, target, terms = augmenter.vary(pair)
-                # Most sentences have one slot at most, so the later symbols take turns at it.
-                turn = rng.randrange(len(SLOTS))
-                marked = mark_source(source, tokenizer.lexicon, terms)
-                yield *mark_pair(marked, target, SLOTS[turn:] + SLOTS[:turn]), pair.target_lang
-
-    for split in ("train", "dev"):
-        rows = views(split)
-        while chunk := list(islice(rows, _CHUNK)):
-            sources, targets = _encode(chunk, tokenizer)
-            append_ids(out / f"{split}.source", sources)
-            append_ids(out / f"{split}.target", targets)
+    encoder = ShardEncoder(tokenizer, Augmenter(sample, tokenizer.lexicon), config.seed)
+    workers = min(usable_cores(), _MOST_WORKERS) if len(sample) >= SHARD else 1
+    write_ids(clean, out, encoder, workers)
     return tokenizer
 
 
 def learn_tokenizer(pairs: list[Pair], config: TokenizeConfig) -> Tokenizer:
     lexicon = Lexicon.learn(pairs)
-    rows = [_plain_view(pair, lexicon) for pair in pairs]
+    rows = [plain_view(pair, lexicon) for pair in pairs]
     directions = sorted({(pair.source_lang, pair.target_lang) for pair in pairs})
     languages = sorted({target for _, target in directions})
     tags = "".join(map(language_tag, range(len(languages)))) if len(languages) > 1 else ""
@@ -64,8 +49,8 @@ def learn_tokenizer(pairs: list[Pair], config: TokenizeConfig) -> Tokenizer:
         vocabularies.append(Vocabulary.learn(texts, size, config.units, "" if side else tags))
     tokenizer = Tokenizer(vocabularies[0], vocabularies[1], lexicon, directions, 0, {})
 
-    rows = rows[:: len(rows) // _CHUNK + 1] if len(languages) == 1 else rows
-    sources, targets = (np.array(list(map(len, side))) for side in _encode(rows, tokenizer))
+    rows = rows[:: len(rows) // _MEASURED + 1] if len(languages) == 1 else rows
+    sources, targets = (np.array(list(map(len, side))) for side in encode_views(rows, tokenizer))
     into = np.array([row[2] for row in rows])
     ratios = {to: targets[into == to].sum() / sources[into == to].sum() for to in languages}
     return replace(
@@ -75,10 +60,6 @@ def learn_tokenizer(pairs: list[Pair], config: TokenizeConfig) -> Tokenizer:
     )
 
 
-def _plain_view(pair: Pair, lexicon: Lexicon) -> tuple[str, str, str]:
-    return *mark_pair(mark_source(pair.source, lexicon), pair.target), pair.target_lang
-
-
 def _fitting_size(texts: list[str], side: int, config: TokenizeConfig) -> int:
     """Grows with the root of the text's size. Target entries cost more, being all scored."""
     if config.units == "words":
@@ -86,15 +67,6 @@ def _fitting_size(texts: list[str], side: int, config: TokenizeConfig) -> int:
     alphabet = len(set().union(*texts))
     size = (5.5, 2.2)[side] * sum(len(text.encode()) for text in texts) ** 0.5
     return int(round(min(size, (16_000, 8_000)[side]) + alphabet, -2))
-
-
-def _encode(
-    rows: list[tuple[str, str, str]], tokenizer: Tokenizer
-) -> tuple[list[list[int]], list[list[int]]]:
-    sources = []
-    for to, run in groupby(rows, key=lambda row: row[2]):
-        sources += tokenizer.encode_sources([row[0] for row in run], to)
-    return sources, tokenizer.encode_targets([row[1] for row in rows])
 
 
 def _sample(pairs: Iterable[Pair], rng: random.Random) -> list[Pair]:
