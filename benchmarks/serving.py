@@ -15,6 +15,7 @@ import sys
 import time
 from itertools import cycle
 from pathlib import Path
+from random import Random
 
 import uvloop
 
@@ -64,6 +65,8 @@ def measure(args: argparse.Namespace, port: int) -> dict[str, list[float]]:
     sentences = [line for line in lines if line.strip()][:MAX_TEXTS]
     if not sentences:
         raise UserError(f"{args.sentences} holds no sentences")
+    # One client gets through fewer of them than 32 do, and a file may be sorted by length.
+    Random(1).shuffle(sentences)
     translator = Translator(args.model)
     target = translator.bundle.directions[0][1]
     expected = translator.translate(sentences, to=target)
