@@ -1,6 +1,7 @@
 """`attnmt serve`: LibreTranslate's API and a page, on the model that an alias names."""
 
 import argparse
+import gc
 import os
 
 
@@ -36,4 +37,5 @@ def run(args: argparse.Namespace) -> None:
         follower.start()
         server = create_server(create_app(follower, key))
         print(f"Serving {follower.served.label} at {url_of(listener)}", flush=True)
+        gc.set_threshold(50_000)  # By default, garbage would be looked for every few requests.
         server.run([listener])

@@ -12,7 +12,7 @@ T = TypeVar("T")
 # A line costs about as much as this many characters, on top of its own.
 _LINE_COST = 8
 # Less than this is not worth a thread.
-_SMALLEST = 2_000
+_SMALLEST = 450
 
 
 def in_chunks(

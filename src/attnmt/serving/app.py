@@ -39,6 +39,9 @@ def create_app(follower: Follower, key: str | None = None) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     routes = Routes(follower, key)
+    # Requests take this plain route, which skips FastAPI's search for dependencies, half of a
+    # request's cost outside the model. The next one, with the same handler, describes it.
+    app.add_route("/translate", routes.translate, ["POST"], include_in_schema=False)
     app.post(
         "/translate",
         response_model=schema.Translated,

@@ -53,9 +53,9 @@ def choose_hardware(config: TrainConfig) -> Hardware:
 def tune_process(hardware: Hardware) -> None:
     """Settings of the whole process that make a step faster."""
     torch.set_flush_denormal(True)
-    # oneDNN compiles a kernel for each batch shape, so it must keep them all. The cache that torch
-    # puts in front of it also keeps their buffers, which come to gigabytes.
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "2048")
+    # oneDNN compiles a kernel for each batch shape, and this many cover the usual ones in half a
+    # gigabyte. The cache that torch puts in front of it also keeps their buffers, so is kept small.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "1024")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "16")
     if hardware.device == "cuda":
         torch.set_float32_matmul_precision("high")
