@@ -10,6 +10,8 @@ import torch
 from attnmt.errors import UserError
 from attnmt.training.config import TrainConfig
 
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
 
 class Hardware(NamedTuple):
     device: str
@@ -59,8 +61,14 @@ def tune_process(hardware: Hardware) -> None:
     os.environ.setdefault("LRU_CACHE_CAPACITY", "16")
     if hardware.device == "cuda":
         torch.set_float32_matmul_precision("high")
-    if platform.libc_ver()[0] == "glibc":
+    if _GLIBC:
         # By default each step's large buffers go back to the system, and are paged in again.
         trim_threshold, mmap_threshold = -1, -3
-        ctypes.CDLL(None).mallopt(trim_threshold, 1 << 29)
-        ctypes.CDLL(None).mallopt(mmap_threshold, 1 << 25)
+        _GLIBC.mallopt(trim_threshold, 1 << 29)
+        _GLIBC.mallopt(mmap_threshold, 1 << 25)
+
+
+def release_memory() -> None:
+    """Give back the holes that buffers of ever-changing sizes leave in the heap."""
+    if _GLIBC:
+        _GLIBC.malloc_trim(0)
