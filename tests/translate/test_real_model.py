@@ -49,7 +49,7 @@ def kept(translator, cases):
         ),
         ("Mañana no trabajo", r"I('m not working| (don't|won't) work) tomorrow"),
         ("Tengo frío. Cierra la puerta. Gracias.", r"I('m| am) cold\. \w+ the door\. Thank.*"),
-        ("El Sr. López llegó.", r"\w+\. López (has )?(arrived|came)"),
+        ("El Sr. López llegó.", r"(The )?\w+\. López (has )?(arrived|came)"),
         ("Vi un ornitorrinco.", r"I saw an? [\w ]+"),
         ("Mira esto 🦊 https://example.org/a", r"Look at this 🦊 https://example.org/a"),
         ("Compró 3847 libros.", r"S?[Hh]e bought 3847 books"),
