@@ -3,7 +3,8 @@
     PYTHONPATH=src python -m benchmarks.gpu DATA
 
 DATA holds train.tsv, dev.tsv and test.tsv: English, a tab, Spanish. Neither DVC nor MLflow is
-needed. With `--device cpu` the script itself can be tried where there is no GPU.
+needed. With `--device cpu` the script itself can be tried where there is no GPU. That compares
+int8 with float32, which differ by more than the tolerance for CUDA.
 """
 
 import argparse
