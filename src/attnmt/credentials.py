@@ -6,7 +6,7 @@ import re
 _USER_AND_PASSWORD = re.compile(r"(?<=://)(?:[^/\s:]*:(?!\d+/)\S*|[^/\s]*)@")
 _SECRET_IN_QUERY = re.compile(
     r"([?&](?:[\w-]*(?:(?:token|secret|passw|credential|signature)[\w-]*|key(?:[_-]?id)?)"
-    r"|(?:[\w-]*[_-])?(?:sig|auth|authorization))=)[^&\s\"']+",
+    r"|(?:[\w-]*[_-])?(?:sig|key[_-][\w-]*|auth(?!ors?=)[\w-]*))=)[^&\s\"']+",
     re.IGNORECASE,
 )
 

@@ -26,6 +26,8 @@ def test_no_password_survives_redaction(scheme, password):
         ("postgresql://host/db?password=pw&ssl=1", "postgresql://host/db?password=redacted&ssl=1"),
         ("https://host/a?keyid=1&x-auth=2", "https://host/a?keyid=redacted&x-auth=redacted"),
         ("https://host:80/a@b?keyword=1&design=2", "https://host:80/a@b?keyword=1&design=2"),
+        ("https://h/a?authcode=1&key_1=2", "https://h/a?authcode=redacted&key_1=redacted"),
+        ("https://host/a?author=ann", "https://host/a?author=ann"),
         ("models:/name@champion", "models:/name@champion"),
         ("https://host/data@v2/a.zip?download=1", "https://host/data@v2/a.zip?download=1"),
     ],
