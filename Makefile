@@ -1,6 +1,10 @@
-# Every target sets up .venv first. Needs Python 3.11 or newer, git and make.
-PYTHON ?= python3
+# Every target sets up .venv first, on the Python that .python-version names. Needs git, make, and
+# either uv or a python3 to install uv with. `make PYTHON=python3.14` picks another interpreter.
+PYTHON :=
 PY := "$(CURDIR)/.venv/bin/python"
+UV := $(if $(shell command -v uv),uv,.uv/bin/uv)
+MINOR := -c 'import sys; print(*sys.version_info[:2], sep=".")'
+WANTED := $(strip $(shell $(if $(PYTHON),"$(PYTHON)" $(MINOR),tr -d '\r' < .python-version)))
 # An editable install holds this folder's path, so a moved folder is installed again.
 INSTALLED := .venv/installed-$(firstword $(shell pwd -P | cksum))
 
@@ -35,15 +39,27 @@ lint: $(INSTALLED)-dev ## style, types and the direction of imports
 	$(PY) -m mypy
 	$(PY) .venv/bin/lint-imports
 
-bench: $(INSTALLED)-base ## speed against Eole, on DATA=folder or else on the pipeline's split
+bench: $(INSTALLED)-bench ## speed against Eole, on DATA=folder or else on the pipeline's split
 	$(PY) -m benchmarks.compare $(if $(DATA),"$(DATA)") $(OPTIONS)
 
 $(INSTALLED)-dev: EXTRAS := [dev]
 $(INSTALLED)-slow: EXTRAS := [dev,slow-tests]
-$(INSTALLED)-base $(INSTALLED)-dev $(INSTALLED)-slow: pyproject.toml constraints.txt | .venv/bin/pip
-	$(PY) -m pip install --prefer-binary --constraint constraints.txt --editable '.$(EXTRAS)'
+$(INSTALLED)-bench: EXTRAS := [bench]
+$(addprefix $(INSTALLED)-,base dev slow bench): pyproject.toml constraints.txt .venv/pyvenv.cfg | $(UV)
+	$(UV) pip install --python $(PY) --constraint constraints.txt --editable '.$(EXTRAS)'
 	@touch $@
 
-.venv/bin/pip:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("attnmt needs Python 3.11 or newer: try make PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv
+# A .venv of another Python is replaced. uv fetches the one that is wanted, if it is missing.
+ifneq ($(WANTED),$(shell .venv/bin/python $(MINOR) 2> /dev/null))
+.PHONY: .venv/pyvenv.cfg
+endif
+.venv/pyvenv.cfg: | $(UV)
+	$(if $(PYTHON),@"$(PYTHON)" -c 'import sys; sys.version_info >= (3, 14) or sys.exit("attnmt needs Python 3.14 or newer: leave PYTHON out")')
+	$(UV) venv --clear --seed --python "$(or $(PYTHON),$(WANTED))" .venv
+
+# Started from elsewhere, since pyenv would make python3 here the version that may be missing.
+.uv/bin/uv:
+	cd / && python3 -m venv --clear "$(CURDIR)/.uv"
+	.uv/bin/python -m pip install --quiet uv
+
+.PHONY: uv

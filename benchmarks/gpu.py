@@ -50,7 +50,8 @@ def check(model: Path, pairs: list[Pair], device: str, lines: int) -> bool:
     alone = [both[0].translate(source) for source in sources[:300]]
     print(f"BLEU: {bleu:.2f}, against {plain_bleu:.2f} in float32 on the CPU")
     print(f"largest difference in a pair's score: {gap:.4f}")
-    print(f"changed by neighbours: {sum(map(str.__ne__, alone, outputs[0]))} of {len(alone)}")
+    changed = sum(map(str.__ne__, alone, outputs[0], strict=False))
+    print(f"changed by neighbours: {changed} of {len(alone)}")
 
     bulk, seconds = (sources * (lines // len(sources) + 1))[:lines], []
     for _ in range(3):

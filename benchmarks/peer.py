@@ -4,7 +4,6 @@ import json
 import shutil
 import sys
 from dataclasses import dataclass, replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,8 @@ from attnmt.errors import UserError
 from benchmarks.bench import Bench, write_lines
 
 RELEASE = "eole==0.6.4"
+# That release needs a torch below 2.15, and two packages that have no builds for Python 3.14.
+PYTHON, TORCH = "3.11", "torch==2.13.0"
 VOCABULARY = {"es": 6000, "en": 4000}
 
 
@@ -38,7 +39,7 @@ RECIPES = _FLOAT32 | {f"{name}-bf16": replace(r, dtype="bf16") for name, r in _F
 
 
 def install(bench: Bench, folder: Path | None) -> Path:
-    """The folder of the peer's programs. It gets the same build of torch as we have."""
+    """The folder of the peer's programs. uv fetches its Python, if that is missing."""
     if folder:
         if not (folder / "bin/eole").is_file():
             raise UserError(f"{folder} is not a virtual environment with {RELEASE} in it")
@@ -46,10 +47,11 @@ def install(bench: Bench, folder: Path | None) -> Path:
     programs = bench.work / "peer-env/bin"
     if not (programs / "eole").is_file():
         print(f"Installing {RELEASE} into {programs.parent}", file=sys.stderr)
-        torch = f"torch=={version('torch').partition('+')[0]}"
-        bench.seconds([sys.executable, "-m", "venv", programs.parent])
+        uv, python = [sys.executable, "-m", "uv"], programs / "python"
+        bench.seconds([*uv, "venv", "--no-project", "--clear", "--python", PYTHON, programs.parent])
         # Eole imports aiohttp, but does not list it.
-        bench.seconds([programs / "python", "-m", "pip", "install", torch, RELEASE, "aiohttp"])
+        packages = TORCH, RELEASE, "aiohttp"
+        bench.seconds([*uv, "pip", "install", "--compile-bytecode", "--python", python, *packages])
     return programs
 
 

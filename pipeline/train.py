@@ -54,8 +54,7 @@ def write_reports(model: Bundle, seconds: float) -> None:
 
 if __name__ == "__main__":
     # Torch, Lightning and MLflow bring a million objects, and searching them for garbage, while
-    # they load and again at exit, would take seconds.
+    # they load, would take seconds.
     gc.set_threshold(200_000)
     with clean_exit():
         main()
-    gc.freeze()

@@ -44,7 +44,7 @@ class Bundle:
     parent: dict[str, str] | None
 
     @classmethod
-    def open(cls, folder: Path | str) -> "Bundle":
+    def open(cls, folder: Path | str) -> Bundle:
         """Check the format and every file's checksum."""
         folder = Path(folder)
         if not (folder / CONFIG).is_file():
@@ -73,14 +73,14 @@ class Bundle:
             raise UserError(f"{folder / CONFIG} is damaged or not attnmt's: {error!r}") from None
 
     @classmethod
-    def seal(cls, folder: Path, **facts: Any) -> "Bundle":
+    def seal(cls, folder: Path, **facts: Any) -> Bundle:
         """Write the config, last, so that a folder that opens is a whole one."""
         files = {path.name: sha256(path) for path in sorted(folder.iterdir())}
         config = {"format": FORMAT, **facts, "files": files}
         (folder / CONFIG).write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
         return cls.open(folder)
 
-    def network(self) -> "Network":
+    def network(self) -> Network:
         """The float32 network, on the CPU, in evaluation mode. Imports torch."""
         from safetensors.torch import load_file
 

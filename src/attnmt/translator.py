@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar, overload
+from typing import Any, overload
 
 from attnmt import paths
 from attnmt.bundle import Bundle
@@ -19,7 +19,6 @@ from attnmt.results import CUT, Translation
 from attnmt.search.config import DecodeConfig
 from attnmt.search.defaults import default_decoding
 
-T = TypeVar("T")
 MAX_CHARACTERS = 100_000
 MAX_SCORED_CHARACTERS = 5_000
 MAX_NBEST = 32
@@ -101,7 +100,7 @@ class Translator:
             raise UserError(f"this model translates into {' and '.join(targets)}, {asked}")
         return next(pair for pair in self.bundle.directions if pair[1] == to)
 
-    def _share_out(
+    def _share_out[T](
         self, method: Callable[..., list[T]], items: Sequence[Any], texts: list[str], *rest: Any
     ) -> list[T]:
         """A worker's `method` on chunks of `items`, whose cost is judged by their `texts`."""

@@ -31,8 +31,8 @@ def call(*command, cwd=None):
 
 
 def install(folder, *requirements):
-    call(sys.executable, "-m", "venv", folder)
-    pip = [folder / "bin/python", "-m", "pip", "install", "--no-compile"]
+    call(sys.executable, "-m", "venv", "--without-pip", folder)
+    pip = [sys.executable, "-m", "uv", "pip", "install", "--python", folder]
     call(*pip, "--constraint", TEMPLATE / "constraints.txt", *requirements)
     return folder / "bin"
 

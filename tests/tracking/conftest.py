@@ -147,7 +147,7 @@ class Server:
             try:
                 if requests.get(f"{self.url}/health", timeout=30).ok:
                     return
-            except (requests.ConnectionError, requests.Timeout):
+            except requests.ConnectionError, requests.Timeout:
                 time.sleep(0.1)
         pytest.fail("the server did not start")
 

@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> None:
             print(f"     A  {change.first}\n     B  {change.second}")
 
 
-def _read(args: argparse.Namespace, bundle: "Bundle") -> list["Pair"]:
+def _read(args: argparse.Namespace, bundle: Bundle) -> list[Pair]:
     from attnmt.corpus.read import read_corpus
     from attnmt.tracking.registry import project_params
 
@@ -68,7 +68,7 @@ def _read(args: argparse.Namespace, bundle: "Bundle") -> list["Pair"]:
     return read_corpus(args.data, columns, args.encoding, bundle.directions)
 
 
-def _print_figures(comparison: "Comparison") -> None:
+def _print_figures(comparison: Comparison) -> None:
     from tabulate import tabulate
 
     rows = [

@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> None:
         tally.write(args.skipped)
 
 
-def _own_languages(config: "CorpusConfig") -> list[str]:
+def _own_languages(config: CorpusConfig) -> list[str]:
     """The default columns if the first file has them, or else the languages that it names."""
     from attnmt.corpus.documents import find_documents
     from attnmt.corpus.tally import Tally

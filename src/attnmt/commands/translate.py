@@ -73,7 +73,7 @@ def run(args: argparse.Namespace) -> None:
         for start in range(0, len(lines), _DETAILED_LINES):
             some = lines[start : start + _DETAILED_LINES]
             found = translator.details(some, args.to, args.nbest, aligned)
-            write_lines(map(_jsonl if args.format == "jsonl" else _text, some, found))
+            write_lines(map(_jsonl if args.format == "jsonl" else _text, some, found, strict=True))
             panels += [("", x[0].attention) for x in found if x[0].attention and x[0].text.strip()]
             del panels[_MOST_HEAT_MAPS:]
     if args.attention:
@@ -92,12 +92,12 @@ def _as_text(argument: str) -> str:
         raise UserError(f"{argument!a} is not UTF-8: pipe it in, with --encoding") from None
 
 
-def _text(_: str, translations: list["Translation"]) -> str:
+def _text(_: str, translations: list[Translation]) -> str:
     return "\t".join(translation.text for translation in translations)
 
 
-def _jsonl(source: str, translations: list["Translation"]) -> str:
-    def fields(translation: "Translation") -> dict[str, Any]:
+def _jsonl(source: str, translations: list[Translation]) -> str:
+    def fields(translation: Translation) -> dict[str, Any]:
         attention = translation.attention
         return {
             "text": translation.text,

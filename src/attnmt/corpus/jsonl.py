@@ -18,7 +18,7 @@ def read_jsonl(file: File) -> Iterator[Row]:
 def _sentences(line: str) -> dict[str, str] | str:
     try:
         record = json.loads(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return "not JSON"
     found = record.get("translation", record) if isinstance(record, dict) else None
     if not isinstance(found, dict):

@@ -30,7 +30,7 @@ def best_and_worst(scored: Scored, count: int) -> dict[str, pd.DataFrame]:
         {
             "source": [sentence.source for sentence in scored.sentences],
             "translation": scored.outputs,
-            "reference": list(map(_nearest, scored.outputs, scored.sentences)),
+            "reference": list(map(_nearest, scored.outputs, scored.sentences, strict=True)),
             "chrF": scored.chrf.sentence_scores(),
         }
     )
@@ -43,11 +43,11 @@ def best_and_worst(scored: Scored, count: int) -> dict[str, pd.DataFrame]:
 def for_heat_maps(sentences: Sequence[Sentence], count: int) -> list[Sentence]:
     """Sentences of a legible length, picked blind to how well they were translated."""
     order = np.random.default_rng(0).permutation(len(sentences))
-    shuffled = [sentences[row] for row in order]
+    shuffled = [sentences[row] for row in order.tolist()]
     return sorted(shuffled, key=lambda each: _distance_from_legible(each.source))[:count]
 
 
-def attention_of(translator: "Translator", sentence: Sentence) -> Attention | None:
+def attention_of(translator: Translator, sentence: Sentence) -> Attention | None:
     """The attention behind the model's translation, if it is fit to draw."""
     [[best]] = translator.details([sentence.source], to=sentence.target_lang, attention=True)
     shape = best.attention.weights.shape if best.attention else (0, 0)

@@ -23,7 +23,7 @@ def families_for(texts: Iterable[str]) -> list[str]:
     for path in sorted(font_manager.findSystemFonts() if missing else [], key=_plain_sans_first):
         try:
             font = FT2Font(path)
-        except (OSError, RuntimeError):  # Not a font that FreeType reads.
+        except OSError, RuntimeError:  # Not a font that FreeType reads.
             continue
         if font.scalable and (rest := _lacking(font, missing)) != missing:
             font_manager.fontManager.addfont(path)

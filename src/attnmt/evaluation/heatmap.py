@@ -25,11 +25,11 @@ def draw_attention(
     panels = [(title, attention) for title, attention in panels if attention.weights.size]
     if not panels:
         raise UserError("there is no attention to draw: the model was given no words to translate")
-    height, width = np.max([attention.weights.shape for _, attention in panels], axis=0)
-    if len(panels) > MAX_PANELS or max(height, width) > MAX_WORDS:
+    longest_side = max(max(attention.weights.shape) for _, attention in panels)
+    if len(panels) > MAX_PANELS or longest_side > MAX_WORDS:
         raise UserError(f"a picture holds at most {MAX_PANELS} heat maps of {MAX_WORDS} words each")
 
-    cell = min(0.38, 12 / max(height, width))  # Inches a word: long sentences get small print.
+    cell = min(0.38, 12 / longest_side)  # Inches a word: long sentences get small print.
     font_size = min(10.5, cell * 55)
     texts = [text for title, each in panels for text in (title, *each.source, *each.target)]
     # On a figure of one inch, positions are in inches. Saving grows it to hold what was drawn.

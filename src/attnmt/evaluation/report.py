@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 NO_ATTENTION = "This model has no attention, so there are no heat maps."
 
 
-def evaluate(translator: "Translator", data: Path, config: EvaluateConfig, reports: Path) -> str:
+def evaluate(translator: Translator, data: Path, config: EvaluateConfig, reports: Path) -> str:
     """Fill `reports` from the splits in `data`, and return a few lines that sum it up."""
     selection = select_pairs(translator.bundle, data)
     scored = score(translator, selection.pairs, config.tokenizer)
@@ -70,7 +70,7 @@ def _write_translations(scored: Scored, path: Path) -> None:
             print(*pair, output, sep="\t", file=file)
 
 
-def _draw_heat_maps(translator: "Translator", scored: Scored, count: int, path: Path) -> None:
+def _draw_heat_maps(translator: Translator, scored: Scored, count: int, path: Path) -> None:
     panels = [
         (f"{sentence.source_lang} → {sentence.target_lang}", attention)
         for sentence in for_heat_maps(scored.sentences, count)

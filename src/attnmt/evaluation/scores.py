@@ -61,7 +61,7 @@ class Scored:
         return {name: round(value, 2) for name, value in figures.items()}
 
 
-def score(translator: "Translator", pairs: Sequence[Pair], tokenizer: str | None = None) -> Scored:
+def score(translator: Translator, pairs: Sequence[Pair], tokenizer: str | None = None) -> Scored:
     """Each source is translated once, however many pairs it is in, and once in each style."""
     sentences = group_references(pairs)
     outputs = translate_sentences(translator, sentences)

@@ -33,7 +33,7 @@ class Selection:
         return notes
 
 
-def select_pairs(bundle: "Bundle", folder: Path) -> Selection:
+def select_pairs(bundle: Bundle, folder: Path) -> Selection:
     """The test pairs in `folder` that are new to the model; failing those, training pairs."""
     test = list(read_pairs(folder / "test.tsv"))
     unseen = test

@@ -40,7 +40,7 @@ def rows_by(labels: Iterable[str]) -> dict[str, list[int]]:
     return dict(rows)
 
 
-def translate_sentences(translator: "Translator", sentences: Sequence[Sentence]) -> list[str]:
+def translate_sentences(translator: Translator, sentences: Sequence[Sentence]) -> list[str]:
     """Translate each sentence into its own target language."""
     outputs = [""] * len(sentences)
     for language, rows in rows_by(sentence.target_lang for sentence in sentences).items():

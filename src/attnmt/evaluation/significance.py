@@ -66,8 +66,8 @@ class Comparison:
 
 
 def compare(
-    first: "Translator",
-    second: "Translator",
+    first: Translator,
+    second: Translator,
     pairs: Sequence[Pair],
     *,
     examples: int = 5,
@@ -104,7 +104,7 @@ def difference(first: Counts, second: Counts) -> Difference:
     return Difference(first.score(), second.score(), low, high, first.signature)
 
 
-def _timed(translator: "Translator", sentences: Sequence[Sentence]) -> tuple[list[str], float]:
+def _timed(translator: Translator, sentences: Sequence[Sentence]) -> tuple[list[str], float]:
     translate_sentences(translator, sentences[:1])  # The first call pays for loading.
     start = time.perf_counter()
     outputs = translate_sentences(translator, sentences)

@@ -3,11 +3,8 @@
 import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import numpy as np
-
-T = TypeVar("T")
 
 # A line costs about as much as this many characters, on top of its own.
 _LINE_COST = 8
@@ -15,7 +12,7 @@ _LINE_COST = 8
 _SMALLEST = 450
 
 
-def in_chunks(
+def in_chunks[T](
     texts: Sequence[str], run: Callable[[list[int]], list[T]], workers: int, size: int
 ) -> list[T]:
     """`run` on the rows of each chunk, with the results back in the texts' order.

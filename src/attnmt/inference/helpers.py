@@ -15,15 +15,13 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from pickle import PicklingError
-from typing import Any, Generic, TypeVar
+from typing import Any
 
-W = TypeVar("W")
-T = TypeVar("T")
 # The last comes once this package is imported anew, as by a notebook's autoreload.
 _FAULTS = (EOFError, OSError, PicklingError)
 
 
-class Helpers(Generic[W]):
+class Helpers[W]:
     """`build` makes the equal of `worker`, and can be pickled. Threads may share this."""
 
     def __init__(self, worker: W, build: Callable[[], W], count: int) -> None:
@@ -59,7 +57,7 @@ class Helpers(Generic[W]):
         ours.send(self._build)
         return ours
 
-    def call(self, method: Callable[..., T], *arguments: Any) -> T:
+    def call[T](self, method: Callable[..., T], *arguments: Any) -> T:
         """Run `method` in a helper if one is free. If none is, or if it fails, run it here."""
         if helper := self._take():
             with suppress(*_FAULTS):
@@ -85,7 +83,7 @@ class Helpers(Generic[W]):
             return self._idle.pop() if self._idle else None
 
 
-def _stop(process: "subprocess.Popen[bytes]", owner: int) -> None:
+def _stop(process: subprocess.Popen[bytes], owner: int) -> None:
     if os.getpid() == owner:
         process.kill()
         process.wait()

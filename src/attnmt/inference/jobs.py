@@ -65,7 +65,16 @@ class Planner:
             for piece, own in zip(pieces, terms, strict=True)
         ]
         sources = self.tokenizer.encode_sources(["".join(m.parts()) for m in marks], self.to)
-        return list(map(Job, pieces, marks, map(self._task, sources, marks), terms))
+        return list(
+            map(
+                Job,
+                pieces,
+                marks,
+                map(self._task, sources, marks, strict=True),
+                terms,
+                strict=True,
+            )
+        )
 
     def _task(self, source: list[int], marked: Marked) -> Task:
         expected = self._ratio * len(source)

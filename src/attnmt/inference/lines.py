@@ -23,7 +23,7 @@ class Choice:
     hypothesis: Hypothesis
     text: str
     attention: np.ndarray | None = None
-    others: list["Choice"] = field(default_factory=list)
+    others: list[Choice] = field(default_factory=list)
 
 
 Line = list[str | Choice]

@@ -26,7 +26,7 @@ class Worker:
         self._searcher = Searcher(self.engine, decoding)
 
     @classmethod
-    def again(cls, bundle: Bundle, terms: Mapping[str, str], decoding: DecodeConfig) -> "Worker":
+    def again(cls, bundle: Bundle, terms: Mapping[str, str], decoding: DecodeConfig) -> Worker:
         """A later worker for the same model, whose folder may have been trained into meanwhile."""
         worker = cls(bundle, "cpu", terms, decoding)
         if Bundle.open(bundle.folder).id != bundle.id:
@@ -79,7 +79,15 @@ class Worker:
         self, jobs: list[Job], planner: Planner, scored: bool, final: bool = False
     ) -> list[Choice]:
         found = self._searcher.best([job.task for job in jobs], scored=scored)
-        choices = list(map(Choice, jobs, found, planner.texts(jobs, [one.tokens for one in found])))
+        choices = list(
+            map(
+                Choice,
+                jobs,
+                found,
+                planner.texts(jobs, [one.tokens for one in found]),
+                strict=True,
+            )
+        )
         if self._glossary and not final:
             rows = [n for n, one in enumerate(choices) if planner.lacks_terms(one.job, one.text)]
             forced = planner.jobs([jobs[row].piece for row in rows], force_terms=True)
@@ -95,7 +103,7 @@ class Worker:
             texts = planner.texts(jobs, [other.tokens for other in others])
             choice.others = [
                 other
-                for other in map(Choice, jobs, others, texts)
+                for other in map(Choice, jobs, others, texts, strict=True)
                 if not planner.lacks_terms(other.job, other.text)
             ]
 

@@ -1,11 +1,16 @@
 """Small parts that the encoder and the decoder share. B: sentences, T: tokens, D: width."""
 
+from contextlib import nullcontext
+
 import torch
 from torch import Tensor, nn
 
 from attnmt.model.config import ModelConfig
 
 CELLS: dict[str, type[nn.RNN | nn.GRU | nn.LSTM]] = {"rnn": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}
+_CPU_HAS_BFLOAT16 = torch.backends.mkldnn.is_available() and (
+    torch.ops.mkldnn._is_mkldnn_bf16_supported()
+)
 
 
 class SentenceDropout(nn.Module):
@@ -59,10 +64,12 @@ def run_cells(rnn: nn.RNNBase, x: Tensor, state: tuple[Tensor, ...] | None = Non
     """All steps of `rnn` in one fused kernel: x [B, T, in] gives h [B, T, D].
 
     On CUDA it stays out of autocast, which may pick float16 for it, where gradients underflow.
+    So it does on a CPU for which oneDNN has no bfloat16 kernel.
     """
     first = state and tuple(part[None].float() for part in state)
-    with torch.autocast("cuda", enabled=False):
-        x = x.float() if x.is_cuda else x
+    in_float32 = x.is_cuda or not _CPU_HAS_BFLOAT16
+    with torch.autocast(x.device.type, enabled=False) if in_float32 else nullcontext():
+        x = x.float() if in_float32 else x
         return rnn(x, first if isinstance(rnn, nn.LSTM) else first and first[0])[0]
 
 

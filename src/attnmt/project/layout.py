@@ -20,7 +20,7 @@ CODE = {
     "pipeline": TEMPLATE / "pipeline",
     "src/attnmt": PACKAGE,
 }
-SETTINGS = {name: TEMPLATE / name for name in ("params.yaml", "data/README.md")}
+SETTINGS = {name: TEMPLATE / name for name in ("params.yaml", "data/README.md", ".python-version")}
 IGNORE_LISTS = (".gitignore", ".dvcignore")
 # Written afresh, because a checkout's own file may name its owner's remotes.
 DVC_CONFIG = "[core]\n    analytics = false\n    check_update = false\n"

@@ -47,7 +47,7 @@ def _watch(dvc: int, before: bytes) -> None:
     try:
         if _LOCK.is_file():
             COMPILED_LOCKFILE_SCHEMA(YAML(typ="safe").load(_LOCK) or {})
-    except (YAMLError, Invalid):
+    except YAMLError, Invalid:
         if before:
             _LOCK.write_bytes(before)
         else:

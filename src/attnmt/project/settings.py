@@ -54,7 +54,7 @@ def _parse_value(text: str) -> Any:
         return text
     try:
         value = YAML(typ="safe").load(text)
-    except (YAMLError, ValueError):
+    except YAMLError, ValueError:
         return text
     return value if isinstance(value, str | int | float | list | dict | None) else text
 

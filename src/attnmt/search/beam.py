@@ -49,7 +49,7 @@ def beam_search(
         ended = (paths[:, -1] == END) | (length == limits[sentences])
         if ended.any():
             done, merits = sentences[ended], totals[ended] / length**length_penalty
-            found = map(Hypothesis, paths[ended, 1:].tolist(), totals[ended].tolist())
+            found = map(Hypothesis, paths[ended, 1:].tolist(), totals[ended].tolist(), strict=True)
             for sentence, merit, one in zip(done.tolist(), merits.tolist(), found, strict=True):
                 finished[sentence].append((merit, one))
             np.subtract.at(room, done, 1)

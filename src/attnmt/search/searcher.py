@@ -1,7 +1,6 @@
 """Chooses and batches the search for each sentence, and searches again if it broke the rules."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from attnmt.search.config import DecodeConfig
 from attnmt.search.greedy import force, greedy, sample
 from attnmt.search.rules import Steering, Task
 
-T = TypeVar("T")
 _CAREFUL_WIDTH = 6
 
 
@@ -76,7 +74,9 @@ class Searcher:
 
         return self._each(tasks, run, share=width / 2)
 
-    def _each(self, items: Sequence, run: Callable[[list], list[T]], share: float = 1) -> list[T]:
+    def _each[T](
+        self, items: Sequence, run: Callable[[list], list[T]], share: float = 1
+    ) -> list[T]:
         """Run batches of items, each a tuple that starts with its source, and restore the order."""
         results: dict[int, T] = {}
         for rows in batches([item[0] for item in items], int(self.engine.batch_tokens / share)):

@@ -30,7 +30,7 @@ async def read_fields(request: Request) -> dict[str, Any]:
                 return await _multipart(request)
             body = b"".join([chunk async for chunk in _chunks(request)])
         return _json(body) if kind == JSON else _form(request.scope["query_string"], body)
-    except (TimeoutError, ClientDisconnect):
+    except TimeoutError, ClientDisconnect:
         raise HTTPException(408, f"The body did not arrive in {limits.BODY_SECONDS} s") from None
     except UnicodeDecodeError:
         raise UserError("Invalid request: the text is not in UTF-8") from None
@@ -38,7 +38,7 @@ async def read_fields(request: Request) -> dict[str, Any]:
         raise UserError(f"Invalid request: cannot read the body as {kind}: {error}") from None
 
 
-async def _chunks(request: Request) -> AsyncGenerator[bytes, None]:
+async def _chunks(request: Request) -> AsyncGenerator[bytes]:
     """Starlette's own limit would answer in plain text, which clients do not expect."""
     declared, received = int(request.headers.get("content-length", 0)), 0
     if declared <= limits.MAX_BODY_BYTES:

@@ -24,7 +24,7 @@ SILENCE_SECONDS = 15.0
 @dataclass(frozen=True)
 class Served:
     translator: Translator
-    version: "Version | None"
+    version: Version | None
 
     @property
     def label(self) -> str:
@@ -96,7 +96,7 @@ class Follower:
             self._problem = self._failed = None
             log.info("now serving %s", self.served.label)
 
-    def _load(self, folder: Path, version: "Version | None") -> Served:
+    def _load(self, folder: Path, version: Version | None) -> Served:
         """A trial translation proves the model, and spares the first request the warm-up."""
         translator = Translator(folder, device=self._device)
         translator.translate("A trial.", to=translator.bundle.directions[0][1])

@@ -1,6 +1,6 @@
 """The API: LibreTranslate's routes, and our own for the heat map and for health."""
 
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote
 
 from fastapi import Request, Response
@@ -14,8 +14,6 @@ from attnmt.serving.body import JSON, read_fields
 from attnmt.serving.directions import choose_direction, list_languages
 from attnmt.serving.follower import Follower
 from attnmt.serving.markup import Markup
-
-Q = TypeVar("Q", bound=schema.Question)
 
 
 class Routes:
@@ -86,7 +84,7 @@ class Routes:
             api_key_required=bool(self._key),
         )
 
-    async def _read(self, request: Request, kind: type[Q]) -> Q:
+    async def _read[Q: schema.Question](self, request: Request, kind: type[Q]) -> Q:
         fields = await read_fields(request)
         admit(self._key, request.headers, fields)
         return kind.parse(fields)

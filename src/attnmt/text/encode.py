@@ -20,7 +20,7 @@ SHARD = 200_000
 _CHUNK = 20_000
 
 
-def write_ids(clean: Path, out: Path, encoder: "ShardEncoder", workers: int) -> None:
+def write_ids(clean: Path, out: Path, encoder: ShardEncoder, workers: int) -> None:
     encode, shards = encoder.encode, _shards(clean)
     for files in map_in_processes(encode, shards, workers) if workers > 1 else map(encode, shards):
         for name, data in files:

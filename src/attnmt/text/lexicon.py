@@ -42,7 +42,7 @@ class Lexicon:
     copies_names: bool
 
     @classmethod
-    def learn(cls, pairs: Iterable[Pair]) -> "Lexicon":
+    def learn(cls, pairs: Iterable[Pair]) -> Lexicon:
         source, target = _Spellings(), _Spellings()
         copied: Counter[str] = Counter()
         endings: Counter[str] = Counter()

@@ -7,15 +7,16 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from multiprocessing import parent_process
-from typing import Any, TypeVar
+from typing import Any
 
 from attnmt.errors import UserError
 
-T = TypeVar("T")
 _function: Callable[[Any], Any]
 
 
-def map_in_processes(function: Callable[..., T], items: Iterable[Any], count: int) -> Iterator[T]:
+def map_in_processes[T](
+    function: Callable[..., T], items: Iterable[Any], count: int
+) -> Iterator[T]:
     """In order. `function` is sent once, and items are read only as they are needed."""
     waiting: deque[Future[T]] = deque()
     try:

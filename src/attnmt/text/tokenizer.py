@@ -55,7 +55,7 @@ class Tokenizer:
         (folder / "tokenizer.json").write_text(text, encoding="utf-8")
 
     @classmethod
-    def load(cls, folder: Path) -> "Tokenizer":
+    def load(cls, folder: Path) -> Tokenizer:
         settings = json.loads((folder / "tokenizer.json").read_bytes())
         lexicon: dict[str, Any] = {
             k: frozenset(v) if type(v) is list else v for k, v in settings["lexicon"].items()

@@ -28,7 +28,7 @@ class Vocabulary:
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
 
     @classmethod
-    def learn(cls, sentences: Sequence[str], size: int, units: Units, tags: str) -> "Vocabulary":
+    def learn(cls, sentences: Sequence[str], size: int, units: Units, tags: str) -> Vocabulary:
         """At most `size` entries, or what the alphabet needs; fewer if the text is too little."""
         symbols = list(SLOTS + tags)
         reserved = END + 2 + len(symbols)

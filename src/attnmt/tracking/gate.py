@@ -17,7 +17,7 @@ class Verdict:
     text: str
 
 
-def unseen_pairs(first: "Bundle", second: "Bundle", pairs: list[Pair]) -> list[Pair]:
+def unseen_pairs(first: Bundle, second: Bundle, pairs: list[Pair]) -> list[Pair]:
     """The distinct pairs, in a direction of both models, whose sentence neither has trained on."""
     shared = set(first.directions) & set(second.directions)
     pairs = sorted({pair for pair in pairs if (pair.source_lang, pair.target_lang) in shared})
@@ -29,7 +29,7 @@ def unseen_pairs(first: "Bundle", second: "Bundle", pairs: list[Pair]) -> list[P
     return [pair for pair in pairs if pair.source not in spoilt]
 
 
-def judge(champion: "Translator", candidate: "Translator", min_sentences: int) -> Verdict:
+def judge(champion: Translator, candidate: Translator, min_sentences: int) -> Verdict:
     """Pass a candidate whose BLEU is significantly better, and chrF not significantly worse."""
     old, new = champion.bundle, candidate.bundle
     if set(old.directions) != set(new.directions):
@@ -64,5 +64,5 @@ def describe(difference: Difference) -> str:
     )
 
 
-def languages(bundle: "Bundle") -> str:
+def languages(bundle: Bundle) -> str:
     return ", ".join(f"{source} to {target}" for source, target in bundle.directions)

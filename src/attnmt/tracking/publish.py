@@ -56,8 +56,8 @@ def publish(store: Store, outputs: Outputs, run_id: str) -> str:
 
 
 def _create_version(
-    store: Store, outputs: Outputs, name: str, run_id: str, earlier: list["ModelVersion"]
-) -> "ModelVersion":
+    store: Store, outputs: Outputs, name: str, run_id: str, earlier: list[ModelVersion]
+) -> ModelVersion:
     bundle = outputs.bundle
     origins = {entry.tags["origin"] for entry in earlier if entry.tags.get("model_id") == bundle.id}
     if runs.training_note(bundle.id).exists():
@@ -88,7 +88,7 @@ def _report_tags(outputs: Outputs) -> dict[str, str]:
     return scores | {"card": outputs.card_digest}
 
 
-def _refresh_card(store: Store, outputs: Outputs, entry: "ModelVersion") -> None:
+def _refresh_card(store: Store, outputs: Outputs, entry: ModelVersion) -> None:
     """After a licence is stated, say. Until then, a description edited by hand is left alone."""
     if entry.tags.get("card") == outputs.card_digest:
         return
@@ -113,7 +113,7 @@ def _upload(store: Store, outputs: Outputs, run_id: str, tags: dict[str, str]) -
     store.client.log_text(run_id, model_card(outputs, tags), f"{_place(outputs)}/{CARD}")
 
 
-def _replace_lost_files(store: Store, outputs: Outputs, entry: "ModelVersion") -> None:
+def _replace_lost_files(store: Store, outputs: Outputs, entry: ModelVersion) -> None:
     """The card is uploaded last, so if it is there, so is the rest."""
     run_id = str(entry.run_id)
     files = store.client.list_artifacts(run_id, _place(outputs))

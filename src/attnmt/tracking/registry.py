@@ -115,11 +115,11 @@ def model_name(store: Store, given: str | None = None) -> str:
     return names[0]
 
 
-def registered_models(store: Store) -> list["RegisteredModel"]:
+def registered_models(store: Store) -> list[RegisteredModel]:
     return store.client.search_registered_models("tags.made_by = 'attnmt'", max_results=1000)
 
 
-def find_model(store: Store, name: str) -> "RegisteredModel | None":
+def find_model(store: Store, name: str) -> RegisteredModel | None:
     from mlflow import MlflowException
 
     try:
@@ -136,6 +136,6 @@ def aliases(store: Store, name: str) -> dict[str, int]:
     return {alias: int(number) for alias, number in model.aliases.items()}
 
 
-def versions(store: Store, name: str) -> dict[int, "ModelVersion"]:
+def versions(store: Store, name: str) -> dict[int, ModelVersion]:
     found = store.client.search_model_versions(f"name = '{name}'")
     return {int(entry.version): entry for entry in found}

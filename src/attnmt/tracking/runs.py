@@ -63,7 +63,7 @@ def flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield prefix + key, value
 
 
-def find_runs(store: Store, tag: str, value: str) -> list["Run"]:
+def find_runs(store: Store, tag: str, value: str) -> list[Run]:
     """The runs with this tag, newest first, in the current study or outside all studies."""
     runs = store.client.search_runs([store.experiment_id()], f"tags.`{tag}` = '{value}'")
     return [run for run in runs if run.data.tags.get("study") == current_study()]
@@ -83,7 +83,7 @@ def study_run(store: Store, study: str) -> str:
         return run.info.run_id
 
 
-def open_run(store: Store, training_key: str, params: Row, directions: Directions) -> "Run":
+def open_run(store: Store, training_key: str, params: Row, directions: Directions) -> Run:
     """The run of this training if it broke off earlier, or else a new one."""
     for run in find_runs(store, "training_key", training_key):
         if "model_id" not in run.data.tags:
@@ -109,7 +109,7 @@ def _run_name(training_key: str, params: Row, directions: Directions) -> str:
     return " ".join(filter(None, parts))[:250]
 
 
-def log_params(store: Store, run: "Run", params: Row) -> None:
+def log_params(store: Store, run: Run, params: Row) -> None:
     """Log the params that the run lacks: MLflow lets none change."""
     from mlflow.entities import Param
 
@@ -168,7 +168,7 @@ class LiveRun(threading.Thread):
         self._rows.append(dict(row))
         self._news.set()
 
-    def finish(self, bundle: "Bundle") -> None:
+    def finish(self, bundle: Bundle) -> None:
         self._rows, self._model_id = list(bundle.history()), bundle.id
         note = training_note(bundle.id)
         try:

@@ -57,7 +57,7 @@ _PATH_COLUMNS = [
 
 @dataclass(frozen=True)
 class Store:
-    client: "MlflowClient"
+    client: MlflowClient
     uri: str
     database: Path | None
 
