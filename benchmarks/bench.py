@@ -13,10 +13,10 @@ from typing import Any
 from sacrebleu.metrics import BLEU
 
 from attnmt import paths
+from attnmt.common.pairs import Pair, read_pairs
 from attnmt.corpus.config import SPLITS
 from attnmt.errors import UserError
-from attnmt.pairs import Pair, read_pairs
-from attnmt.project.root import project_root
+from attnmt.paths import project_root
 
 
 def read_splits(folder: Path | None) -> dict[str, list[Pair]]:

@@ -7,7 +7,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from attnmt.cores import usable_cores
+from attnmt.common.processes import usable_cores
 from attnmt.errors import clean_exit
 from attnmt.project.launch import dvc_environment
 from benchmarks import peer, speed, training, ways

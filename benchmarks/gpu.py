@@ -17,11 +17,11 @@ from pathlib import Path
 from sacrebleu import corpus_bleu
 
 from attnmt import Translator
+from attnmt.common.pairs import Pair, read_pairs, write_pairs
 from attnmt.errors import clean_exit
 from attnmt.model.config import ModelConfig
-from attnmt.pairs import Pair, read_pairs, write_pairs
+from attnmt.stages.tokenize import write_inputs
 from attnmt.text.config import TokenizeConfig
-from attnmt.tokenized import write_inputs
 from attnmt.training.config import TrainConfig
 from attnmt.training.fit import Fit
 from benchmarks.bench import read_splits

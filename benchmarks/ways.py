@@ -9,9 +9,9 @@ from pathlib import Path
 from random import Random
 from statistics import median
 
-from attnmt.bundle import Bundle
+from attnmt.inference.defaults import default_decoding
+from attnmt.model.bundle import Bundle
 from attnmt.params import Params
-from attnmt.search.defaults import default_decoding
 from attnmt.tracking.outputs import Outputs
 from attnmt.tracking.package import save_pyfunc
 from benchmarks.bench import Bench, read_lines, write_lines

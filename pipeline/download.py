@@ -13,8 +13,8 @@ from attnmt import paths
 from attnmt.corpus.gather import gather
 from attnmt.errors import clean_exit
 from attnmt.params import load_params
+from attnmt.paths import project_root
 from attnmt.project.lock_guard import guard_lock
-from attnmt.project.root import project_root
 
 
 def main() -> None:

@@ -1,11 +1,11 @@
 """Learn the tokenizer from data/clean/train.tsv, and write token ids to data/tokenized."""
 
 from attnmt import paths
-from attnmt.bundle import Bundle
 from attnmt.errors import clean_exit
+from attnmt.model.bundle import Bundle
 from attnmt.params import load_params
-from attnmt.references import locate
-from attnmt.tokenized import write_inputs
+from attnmt.stages.tokenize import write_inputs
+from attnmt.tracking.references import locate
 
 
 def main() -> None:

@@ -8,11 +8,11 @@ import time
 from filelock import FileLock
 
 from attnmt import paths
-from attnmt.bundle import HISTORY, Bundle
 from attnmt.errors import clean_exit
+from attnmt.model.bundle import HISTORY, Bundle
 from attnmt.params import load_params
+from attnmt.paths import project_root
 from attnmt.project.finished import Finished
-from attnmt.project.root import project_root
 from attnmt.tracking.runs import live_run
 from attnmt.tracking.store import STATE
 
@@ -39,11 +39,13 @@ def main() -> None:
 
 
 def write_reports(model: Bundle, seconds: float) -> None:
+    from attnmt.model.weights import load_network
+
     best = max(reversed(model.history()), key=lambda row: row.get("dev_bleu", 0))
     summary = {
         "seconds": round(seconds, 1),
         "steps": model.params["train"]["steps"],
-        "parameters": sum(weight.numel() for weight in model.network().parameters()),
+        "parameters": sum(weight.numel() for weight in load_network(model).parameters()),
         "best_step": best["step"],
         **{key: value for key, value in best.items() if key.startswith("dev_")},
     }

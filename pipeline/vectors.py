@@ -6,10 +6,10 @@ They cannot be DVC dependencies themselves, because their params are usually nul
 import json
 
 from attnmt import paths
-from attnmt.checksum import sha256
+from attnmt.common.files import sha256
 from attnmt.errors import UserError, clean_exit
 from attnmt.params import load_params
-from attnmt.project.root import project_root
+from attnmt.paths import project_root
 
 CHECKSUMS = paths.RAW.parent / "vectors.json"
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from attnmt.errors import UserError
-    from attnmt.results import Translation
+    from attnmt.inference.results import Translation
     from attnmt.translator import Translator
 
 __all__ = ["Translation", "Translator", "UserError"]

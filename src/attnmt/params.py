@@ -7,12 +7,12 @@ from pydantic import Field, model_validator
 from ruamel.yaml import YAML, YAMLError
 
 from attnmt import paths
+from attnmt.common.section import Section
 from attnmt.corpus.config import CleanConfig, CorpusConfig
+from attnmt.decoding.config import DecodeConfig
 from attnmt.errors import UserError
 from attnmt.evaluation.config import EvaluateConfig
 from attnmt.model.config import ModelConfig
-from attnmt.search.config import DecodeConfig
-from attnmt.section import Section
 from attnmt.studies.config import StudiesConfig
 from attnmt.text.config import TokenizeConfig
 from attnmt.tracking.config import RegisterConfig

@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Any, overload
 
 from attnmt import paths
-from attnmt.bundle import Bundle
+from attnmt.decoding.config import DecodeConfig
 from attnmt.errors import UserError
 from attnmt.inference.chunks import in_chunks
+from attnmt.inference.defaults import default_decoding
 from attnmt.inference.glossary_file import read_glossary
 from attnmt.inference.helpers import Helpers
+from attnmt.inference.results import CUT, Translation
 from attnmt.inference.worker import Worker
-from attnmt.references import locate
-from attnmt.results import CUT, Translation
-from attnmt.search.config import DecodeConfig
-from attnmt.search.defaults import default_decoding
+from attnmt.model.bundle import Bundle
+from attnmt.tracking.references import locate
 
 MAX_CHARACTERS = 100_000
 MAX_SCORED_CHARACTERS = 5_000

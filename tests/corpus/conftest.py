@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
+from attnmt.common.pairs import read_pairs
 from attnmt.corpus import fetch
 from attnmt.corpus.config import SPLITS, CleanConfig, CorpusConfig
 from attnmt.corpus.gather import gather
 from attnmt.corpus.prepare import prepare
 from attnmt.corpus.read import read_sources
 from attnmt.corpus.tally import Tally
-from attnmt.pairs import read_pairs
 
 
 @pytest.fixture(autouse=True)

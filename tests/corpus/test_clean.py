@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from attnmt.common.folding import sentence_key
 from attnmt.corpus import prepare, split
 from attnmt.corpus.config import SPLITS, CleanConfig
 from attnmt.errors import UserError
-from attnmt.folding import sentence_key
 
 
 def numbered(stop, start=0):

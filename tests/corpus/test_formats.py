@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from attnmt.cli import main
+from attnmt.common.pairs import Pair, write_pairs
 from attnmt.corpus import files
 from attnmt.corpus.read import read_corpus
 from attnmt.errors import UserError
-from attnmt.pairs import Pair, write_pairs
 
 PAIRS = [("Go.", "Ve."), ("Tom & the child", "Tom y el niño")]
 TSV = "Go.\tVe.\nTom & the child\tTom y el niño\n"

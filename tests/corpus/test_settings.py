@@ -3,11 +3,11 @@ import re
 import pytest
 from sacrebleu import BLEU
 
+from attnmt.common.languages import base_language, bleu_tokenizer, closest, language_name
 from attnmt.corpus.config import CorpusConfig
 from attnmt.corpus.published import DEFAULT_URL
 from attnmt.corpus.synthetic import generate
 from attnmt.errors import UserError
-from attnmt.languages import base_language, bleu_tokenizer, closest, language_name
 
 
 def test_a_licence_belongs_to_its_source():

@@ -1,7 +1,7 @@
 import pytest
 
+from attnmt.common.pairs import Pair
 from attnmt.corpus.synthetic import generate
-from attnmt.pairs import Pair
 
 
 class Phrasebook:

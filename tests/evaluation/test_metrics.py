@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sacrebleu.metrics import BLEU, CHRF
 
+from attnmt.common.pairs import Pair
 from attnmt.evaluation.lengths import FEWEST, bleu_by_length, buckets, word_count
 from attnmt.evaluation.metrics import bleu_counts, chrf_counts, margin
 from attnmt.evaluation.sentences import Sentence, group_references
-from attnmt.pairs import Pair
 
 texts = st.lists(st.sampled_from(["the", "cat", "sat", "Dog", ",", "ran."]), max_size=8).map(
     " ".join

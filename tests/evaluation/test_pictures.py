@@ -8,7 +8,7 @@ from attnmt.errors import UserError
 from attnmt.evaluation.fonts import MAIN, families_for
 from attnmt.evaluation.heatmap import MAX_WORDS, draw_attention
 from attnmt.evaluation.markdown import markdown_table
-from attnmt.results import Attention
+from attnmt.inference.results import Attention
 
 
 def attention(source, target="a b"):

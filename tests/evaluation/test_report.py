@@ -6,10 +6,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from attnmt.common.pairs import write_pairs
 from attnmt.evaluation.config import EvaluateConfig
 from attnmt.evaluation.report import evaluate
 from attnmt.evaluation.selection import select_pairs
-from attnmt.pairs import write_pairs
 from attnmt.translator import Translator
 
 BRIEF = EvaluateConfig(resamples=100, examples=0, heat_maps=1)

@@ -1,9 +1,9 @@
 import pytest
 
+from attnmt.common.folding import sentence_key
+from attnmt.common.pairs import Pair
 from attnmt.evaluation.examples import best_and_worst
 from attnmt.evaluation.scores import score
-from attnmt.folding import sentence_key
-from attnmt.pairs import Pair
 
 
 def test_all_translations_are_references_and_each_row_also_counts_alone(phrasebook):

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 import torch
 
+from attnmt.decoding.batch import batches, pad
+from attnmt.decoding.beam import beam_search
+from attnmt.decoding.greedy import force
+from attnmt.decoding.onnx_engine import OnnxEngine
+from attnmt.decoding.torch_engine import TorchEngine
 from attnmt.errors import UserError
+from attnmt.export.graphs import export
 from attnmt.model.config import ModelConfig
 from attnmt.model.network import Network
-from attnmt.runtime.export import export
-from attnmt.runtime.onnx_engine import OnnxEngine
-from attnmt.runtime.torch_engine import TorchEngine
-from attnmt.search.batch import batches, pad
-from attnmt.search.beam import beam_search
-from attnmt.search.greedy import force
 from attnmt.text.symbols import END, PAD, START
 from tests.model.variants import VARIANTS, variant
 

@@ -6,9 +6,9 @@ from ruamel.yaml import YAML
 
 from attnmt.errors import UserError
 from attnmt.params import Params, load_params, read_yaml
+from attnmt.paths import project_root
 from attnmt.project.layout import TEMPLATE
 from attnmt.project.presets import defaults
-from attnmt.project.root import project_root
 
 
 def keys(sections):

@@ -2,8 +2,8 @@
 
 import pytest
 
+from attnmt.common.pairs import read_pairs
 from attnmt.corpus.synthetic import generate
-from attnmt.pairs import read_pairs
 
 pytestmark = pytest.mark.slow
 

@@ -11,7 +11,7 @@ from itertools import cycle, groupby
 
 import pytest
 
-from attnmt.results import CUT
+from attnmt.inference.results import CUT
 from attnmt.translator import Translator
 
 CLIENTS = 4

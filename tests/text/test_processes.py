@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from attnmt import UserError, cores
+from attnmt import UserError
+from attnmt.common import processes as cores
 from attnmt.text.processes import map_in_processes
 
 SLEEPERS = """

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from attnmt.common.folding import sentence_hashes, sentence_key
+from attnmt.common.pairs import Pair
 from attnmt.corpus.synthetic import generate
-from attnmt.folding import sentence_hashes, sentence_key
 from attnmt.inference.sentences import Piece, split_line
-from attnmt.pairs import Pair
 from attnmt.text.augment import Augmenter
 from attnmt.text.lexicon import Lexicon
 from attnmt.text.slots import fill_slots, mark_pair, mark_source

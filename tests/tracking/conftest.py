@@ -79,7 +79,7 @@ def project(root, tiny_model):
 
 @pytest.fixture
 def bundle(project):
-    from attnmt.bundle import Bundle
+    from attnmt.model.bundle import Bundle
 
     return Bundle.open(project / "models/model")
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from attnmt.cli import main
-from attnmt.pairs import Pair
+from attnmt.common.pairs import Pair
 from attnmt.tracking import promotion, registry
 from attnmt.tracking.gate import judge, unseen_pairs
 

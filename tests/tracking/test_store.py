@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from attnmt.credentials import redact
+from attnmt.common.credentials import redact
 from attnmt.errors import UserError
 from attnmt.tracking.store import open_store
 

@@ -2,10 +2,10 @@ import shutil
 
 import pytest
 
+from attnmt.common.pairs import Pair, write_pairs
 from attnmt.corpus.synthetic import generate
-from attnmt.pairs import Pair, write_pairs
+from attnmt.stages.tokenize import write_inputs
 from attnmt.text.config import TokenizeConfig
-from attnmt.tokenized import write_inputs
 from attnmt.training.config import TrainConfig
 from attnmt.training.fit import Fit
 from tests.model.variants import variant

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from attnmt import Translator, UserError
-from attnmt.pairs import Pair
+from attnmt.common.pairs import Pair
+from attnmt.model.weights import load_network
 from attnmt.text.tokenizer import Tokenizer
 from attnmt.tracking.gate import unseen_pairs
 from tests.model.variants import VARIANTS
@@ -93,7 +94,7 @@ def test_word_vectors_start_the_embedding(train, ids, tmp_path, freeze):
     file.write_text(f"2 32\nperro {' '.join(map(str, vector))}\nzzz {'0 ' * 32}\n")
     model = train(ids, source_vectors=str(file), freeze_vectors=freeze, learning_rate=0.012)
     token = Tokenizer.load(ids).source.pieces().index("▁perro")
-    learnt = model.network().source_embedding.weight[token].detach().numpy()
+    learnt = load_network(model).source_embedding.weight[token].detach().numpy()
     assert np.corrcoef(learnt, vector)[0, 1] > 0.5
     assert np.allclose(learnt, vector / np.linalg.norm(vector)) == freeze
     assert accuracy(model) > 0.7

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 import torch
 
-from attnmt.bundle import WEIGHTS
 from attnmt.errors import UserError
+from attnmt.model.bundle import WEIGHTS
 from attnmt.model.config import ModelConfig
 from attnmt.model.network import Network
 from attnmt.text import encode, prepare

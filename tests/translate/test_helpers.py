@@ -12,9 +12,9 @@ import pytest
 
 from attnmt import Translator, UserError
 from attnmt.corpus.synthetic import generate
+from attnmt.decoding import onnx_engine
 from attnmt.inference.helpers import Helpers
 from attnmt.inference.worker import Worker
-from attnmt.runtime import onnx_engine
 
 ENGLISH, SPANISH = map(list, zip(*generate(4000, seed=7), strict=True))
 

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from attnmt import Translator, UserError
 from attnmt.corpus.synthetic import generate
+from attnmt.decoding import devices
 from attnmt.inference.glossary import Glossary
 from attnmt.inference.glossary_file import read_glossary
-from attnmt.runtime import choice
 from attnmt.text.tokenizer import Tokenizer
 
 SENTENCES = [spanish for _, spanish in generate(200, seed=99)]
@@ -209,6 +209,6 @@ def test_a_line_too_long_to_align_is_still_translated(translator):
 
 
 def test_a_gpu_driver_without_torch_means_the_cpu(tiny_model, monkeypatch):
-    monkeypatch.setattr(choice, "_DRIVERS", [tiny_model])
+    monkeypatch.setattr(devices, "_DRIVERS", [tiny_model])
     monkeypatch.setitem(sys.modules, "torch", None)
     assert Translator(tiny_model).translate("Ana vive en Lima.") == "Ana lives in Lima."

@@ -8,9 +8,9 @@ from attnmt.commands.options import add_columns
 from attnmt.errors import UserError
 
 if TYPE_CHECKING:
-    from attnmt.bundle import Bundle
+    from attnmt.common.pairs import Pair
     from attnmt.evaluation.significance import Comparison
-    from attnmt.pairs import Pair
+    from attnmt.model.bundle import Bundle
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

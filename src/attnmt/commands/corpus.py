@@ -61,9 +61,9 @@ def run(args: argparse.Namespace) -> None:
 
 def _own_languages(config: CorpusConfig) -> list[str]:
     """The default columns if the first file has them, or else the languages that it names."""
+    from attnmt.common.languages import closest, named_language
     from attnmt.corpus.documents import find_documents
     from attnmt.corpus.tally import Tally
-    from attnmt.languages import closest, named_language
 
     defaults = tuple(filter(None, config.columns))
     document = find_documents(config.sources("train"), defaults)[0]

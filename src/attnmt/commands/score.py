@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from attnmt.commands.model_options import add_model_options, write_lines
 from attnmt.commands.options import add_columns
+from attnmt.commands.streams import line_batches
+from attnmt.common.pairs import Directions
 from attnmt.errors import UserError
-from attnmt.pairs import Directions
-from attnmt.streams import line_batches
 
 _CORPUS_BATCH = 10_000
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from attnmt.commands.model_options import add_model_options, write_lines
+from attnmt.commands.streams import line_batches
 from attnmt.errors import UserError
-from attnmt.streams import line_batches
 
 if TYPE_CHECKING:
-    from attnmt.results import Translation
+    from attnmt.inference.results import Translation
 
 _MOST_HEAT_MAPS = 6
 # Details hold a matrix per translation, so fewer lines are in hand at once.

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from attnmt.common.pairs import Pair
 from attnmt.corpus.files import File
 from attnmt.corpus.tally import Row
-from attnmt.pairs import Pair
 
 HEADER = "\t".join(Pair._fields).encode()
 

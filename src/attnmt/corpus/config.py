@@ -10,9 +10,9 @@ from pydantic import (
     model_validator,
 )
 
+from attnmt.common.section import Section
 from attnmt.corpus import published
 from attnmt.corpus.source import Code, Columns, Encoding, Source, parse_sources
-from attnmt.section import Section
 
 SPLITS = ("train", "dev", "test")
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from attnmt.common.pairs import Pair
 from attnmt.corpus.config import CleanConfig
-from attnmt.pairs import Pair
 
 DIRECTION = ["source_lang", "target_lang"]
 # Added to both lengths, since "No." may well be translated by three words.

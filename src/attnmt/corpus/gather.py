@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from attnmt import paths
-from attnmt.checksum import sha256
+from attnmt.common.files import sha256
 from attnmt.corpus import published, synthetic
 from attnmt.corpus.config import SPLITS, CorpusConfig
 from attnmt.corpus.files import refuse_web_page, unpack

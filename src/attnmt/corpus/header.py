@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from attnmt.languages import base_language, closest, named_language
+from attnmt.common.languages import base_language, closest, named_language
 
 # Labels that mark a column of sentences without naming its language.
 _ROLES = {"source", "src", "target", "tgt", "trg", "input", "output", "original", "translation"}

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from attnmt.common.languages import named_language
 from attnmt.corpus.files import File
 from attnmt.corpus.table import is_table
 from attnmt.corpus.tally import Row
 from attnmt.errors import UserError
-from attnmt.languages import named_language
 
 
 def read_parallel(files: Mapping[str, File]) -> Iterator[Row]:

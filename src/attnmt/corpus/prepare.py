@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from attnmt.common.folding import sentence_hashes
+from attnmt.common.pairs import Pair, write_pairs
 from attnmt.corpus import filters, split
 from attnmt.corpus.config import SPLITS, CleanConfig, CorpusConfig
 from attnmt.corpus.files import MAX_ROWS
@@ -17,8 +19,6 @@ from attnmt.corpus.gather import copy_of
 from attnmt.corpus.read import read_sources
 from attnmt.corpus.tally import Tally
 from attnmt.errors import UserError
-from attnmt.folding import sentence_hashes
-from attnmt.pairs import Pair, write_pairs
 
 MAX_PAIRS = MAX_ROWS
 MAX_TEXT_BYTES = 400_000_000

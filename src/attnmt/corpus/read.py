@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
+from attnmt.common.languages import closest
+from attnmt.common.pairs import Direction, Pair
 from attnmt.corpus.config import CorpusConfig
 from attnmt.corpus.documents import Document, find_documents
 from attnmt.corpus.published import manythings_language
 from attnmt.corpus.source import Source
 from attnmt.corpus.tally import Tally
 from attnmt.errors import UserError
-from attnmt.languages import closest
-from attnmt.pairs import Direction, Pair
 
 _BREAKS = re.compile(r"[\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]+")
 

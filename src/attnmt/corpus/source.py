@@ -6,10 +6,10 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import AfterValidator, Field, field_validator
 
-from attnmt.credentials import redact
+from attnmt.common.credentials import redact
+from attnmt.common.languages import CODE
+from attnmt.common.section import Section
 from attnmt.errors import UserError
-from attnmt.languages import CODE
-from attnmt.section import Section
 
 
 def _check_code(code: str) -> str:

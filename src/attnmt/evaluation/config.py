@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeInt
 
-from attnmt.section import Section
+from attnmt.common.section import Section
 
 RESAMPLES = 1000
 

@@ -15,7 +15,7 @@ from attnmt.evaluation.heatmap import MAX_WORDS
 from attnmt.evaluation.lengths import word_count
 from attnmt.evaluation.scores import Scored
 from attnmt.evaluation.sentences import Sentence
-from attnmt.results import Attention
+from attnmt.inference.results import Attention
 
 if TYPE_CHECKING:
     from attnmt.translator import Translator

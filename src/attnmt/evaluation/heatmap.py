@@ -10,7 +10,7 @@ from matplotlib.colors import LinearSegmentedColormap
 
 from attnmt.errors import UserError
 from attnmt.evaluation.canvas import FAINT, canvas
-from attnmt.results import Attention
+from attnmt.inference.results import Attention
 
 MAX_WORDS = 200
 MAX_PANELS = 24

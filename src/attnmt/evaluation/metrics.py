@@ -13,8 +13,8 @@ import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.metrics.base import Metric
 
+from attnmt.common.languages import bleu_tokenizer
 from attnmt.evaluation.sentences import Sentence, rows_by
-from attnmt.languages import bleu_tokenizer
 
 SEED = 12345  # sacreBLEU's, so that the intervals are those of `sacrebleu --confidence`.
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from attnmt.common.pairs import Pair
 from attnmt.evaluation.charts import draw_curves, draw_lengths
 from attnmt.evaluation.config import EvaluateConfig
 from attnmt.evaluation.examples import attention_of, best_and_worst, draw_examples, for_heat_maps
@@ -14,7 +15,6 @@ from attnmt.evaluation.lengths import bleu_by_length
 from attnmt.evaluation.markdown import markdown_table
 from attnmt.evaluation.scores import Scored, score
 from attnmt.evaluation.selection import select_pairs
-from attnmt.pairs import Pair
 
 if TYPE_CHECKING:
     from attnmt.translator import Translator

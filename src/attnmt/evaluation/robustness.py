@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 import regex
 
+from attnmt.common.folding import untidy
 from attnmt.evaluation.metrics import Counts, bleu_counts
 from attnmt.evaluation.sentences import Sentence
-from attnmt.folding import untidy
 
 STYLES: dict[str, Callable[[str], str]] = {
     "lower_case": untidy,

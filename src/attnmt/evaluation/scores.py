@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from attnmt.common.pairs import Pair
 from attnmt.evaluation.metrics import Counts, bleu_counts, chrf_counts, margin
 from attnmt.evaluation.robustness import STYLES, bare_counts, retype
 from attnmt.evaluation.sentences import Sentence, group_references, rows_by, translate_sentences
-from attnmt.pairs import Pair
 
 if TYPE_CHECKING:
     from attnmt.translator import Translator

@@ -5,10 +5,10 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from attnmt.pairs import Pair, read_pairs
+from attnmt.common.pairs import Pair, read_pairs
 
 if TYPE_CHECKING:
-    from attnmt.bundle import Bundle
+    from attnmt.model.bundle import Bundle
 
 MOST_TRAINING_PAIRS = 1000
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from attnmt.pairs import Pair
+from attnmt.common.pairs import Pair
 
 if TYPE_CHECKING:
     from attnmt.translator import Translator

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from attnmt.common.pairs import Pair
 from attnmt.errors import UserError
 from attnmt.evaluation.config import RESAMPLES
 from attnmt.evaluation.metrics import Counts, bleu_counts, chrf_counts, interval
 from attnmt.evaluation.sentences import Sentence, group_references, translate_sentences
-from attnmt.pairs import Pair
 
 if TYPE_CHECKING:
     from attnmt.translator import Translator

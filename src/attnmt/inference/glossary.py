@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import regex
 
+from attnmt.common.folding import strip_accents
 from attnmt.errors import UserError
-from attnmt.folding import strip_accents
 from attnmt.inference.sentences import tidy
 from attnmt.inference.words import UNSPACED
 from attnmt.text.lexicon import Lexicon

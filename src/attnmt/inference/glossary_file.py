@@ -4,9 +4,9 @@ import csv
 import io
 from pathlib import Path
 
+from attnmt.common.languages import base_language, named_language
+from attnmt.common.pairs import Directions
 from attnmt.errors import UserError
-from attnmt.languages import base_language, named_language
-from attnmt.pairs import Directions
 
 Row = tuple[int, list[str]]
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import regex
 
+from attnmt.decoding.constraints import Task
 from attnmt.inference.glossary import Glossary
 from attnmt.inference.sentences import Piece, halve
 from attnmt.inference.words import token_shares
-from attnmt.search.rules import Task
 from attnmt.text.lexicon import WORD
 from attnmt.text.slots import Marked, Term, fill_slots, find_whole, mark_source
 from attnmt.text.spans import find_spans

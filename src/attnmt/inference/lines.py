@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import regex
 
+from attnmt.decoding.batch import Hypothesis
 from attnmt.inference.jobs import Job
+from attnmt.inference.results import Attention, Translation
 from attnmt.inference.words import words
-from attnmt.results import Attention, Translation
-from attnmt.search.batch import Hypothesis
 
 _UNSPACED_END = regex.compile(r"[。！？，]$")
 # A line's attention is one dense matrix.

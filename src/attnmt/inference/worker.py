@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 
-from attnmt.bundle import Bundle
+from attnmt.decoding.config import DecodeConfig
+from attnmt.decoding.devices import choose_engine
+from attnmt.decoding.searcher import Searcher
 from attnmt.errors import UserError
 from attnmt.inference.glossary import Glossary
 from attnmt.inference.jobs import Job, Planner
 from attnmt.inference.lines import Choice, Line, is_cut, join_line, rank_line
+from attnmt.inference.results import Translation
 from attnmt.inference.sentences import Piece, split_line, tidy
-from attnmt.results import Translation
-from attnmt.runtime.choice import choose_engine
-from attnmt.search.config import DecodeConfig
-from attnmt.search.searcher import Searcher
+from attnmt.model.bundle import Bundle
 from attnmt.text.slots import mark_pair, mark_source
 from attnmt.text.tokenizer import Tokenizer
 

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import NonNegativeInt, PositiveInt, model_validator
 
-from attnmt.section import Section
+from attnmt.common.section import Section
 
 Cell = Literal["rnn", "gru", "lstm"]
 AttentionKind = Literal["none", "summary", "additive", "dot", "general", "multi_head"]

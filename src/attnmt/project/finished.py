@@ -10,7 +10,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from attnmt.params import read_yaml
-from attnmt.project.root import project_root
+from attnmt.paths import project_root
 from attnmt.tracking.store import STATE
 
 _LOCK = Path("dvc.lock")

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from attnmt.errors import UserError
-from attnmt.project.root import project_root
+from attnmt.paths import project_root
 
 DVC = (sys.executable, "-m", "dvc")
 

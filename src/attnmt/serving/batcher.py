@@ -14,7 +14,7 @@ from typing import NamedTuple
 from starlette.exceptions import HTTPException
 
 from attnmt.errors import UserError
-from attnmt.results import Translation
+from attnmt.inference.results import Translation
 from attnmt.serving import limits
 from attnmt.translator import Translator
 

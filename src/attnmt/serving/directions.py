@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from attnmt.common.languages import base_language, language_name
+from attnmt.common.pairs import Direction
 from attnmt.errors import UserError
-from attnmt.languages import base_language, language_name
-from attnmt.pairs import Direction
 from attnmt.serving.schema import Language
 
 

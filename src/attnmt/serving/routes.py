@@ -6,7 +6,7 @@ from urllib.parse import quote
 from fastapi import Request, Response
 from pydantic_core import to_json
 
-from attnmt.results import CUT, Translation
+from attnmt.inference.results import CUT, Translation
 from attnmt.serving import schema
 from attnmt.serving.access import admit
 from attnmt.serving.batcher import Batcher, Search

@@ -2,8 +2,8 @@
 
 from pydantic import Field, PositiveInt
 
+from attnmt.common.section import Section
 from attnmt.model.config import AttentionKind
-from attnmt.section import Section
 
 
 class StudiesConfig(Section):

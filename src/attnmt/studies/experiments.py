@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from attnmt.cores import usable_cores
+from attnmt.common.processes import usable_cores
 from attnmt.errors import UserError
 from attnmt.project.launch import DVC, dvc_environment
 from attnmt.project.layout import STAND_IN_IDENTITY

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from attnmt.common.languages import base_language
 from attnmt.evaluation.canvas import canvas
 from attnmt.evaluation.charts import draw_lengths, label_points
 from attnmt.evaluation.examples import attention_of, for_heat_maps
 from attnmt.evaluation.heatmap import draw_attention
 from attnmt.evaluation.markdown import markdown_table
 from attnmt.evaluation.sentences import group_references
-from attnmt.languages import base_language
 from attnmt.params import Params
 from attnmt.studies.config import StudiesConfig
 from attnmt.studies.outcome import Outcome

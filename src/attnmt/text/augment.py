@@ -6,8 +6,8 @@ from random import Random
 import numpy as np
 from scipy import sparse
 
-from attnmt.folding import strip_accents, strip_stops
-from attnmt.pairs import Pair
+from attnmt.common.folding import strip_accents, strip_stops
+from attnmt.common.pairs import Pair
 from attnmt.text.lexicon import WORD, Lexicon
 from attnmt.text.slots import Term, find_whole
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import NonNegativeInt, PositiveInt
 
-from attnmt.section import Section
+from attnmt.common.section import Section
 
 Units = Literal["subwords", "words", "characters"]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from attnmt.pairs import Pair, read_pairs
+from attnmt.common.pairs import Pair, read_pairs
 from attnmt.text.augment import Augmenter
 from attnmt.text.ids import pack_ids
 from attnmt.text.lexicon import Lexicon

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import regex
 
-from attnmt.folding import strip_accents
-from attnmt.pairs import Pair
+from attnmt.common.folding import strip_accents
+from attnmt.common.pairs import Pair
 from attnmt.text.spans import NUMBER_WITH_ENDING, find_spans
 
 # O'Brien and Jean-Luc are one word each. `WORD.split` gives the words at the odd positions.

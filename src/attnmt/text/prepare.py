@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from attnmt.cores import usable_cores
-from attnmt.pairs import Pair, read_pairs
+from attnmt.common.pairs import Pair, read_pairs
+from attnmt.common.processes import usable_cores
 from attnmt.text.augment import Augmenter
 from attnmt.text.config import TokenizeConfig
 from attnmt.text.encode import SHARD, ShardEncoder, encode_views, plain_view, write_ids

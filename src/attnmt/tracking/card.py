@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from attnmt.credentials import redact
-from attnmt.languages import language_name
+from attnmt.common.credentials import redact
+from attnmt.common.languages import language_name
 from attnmt.tracking.lineage import ARCHIVE
 from attnmt.tracking.outputs import Outputs
 

@@ -13,9 +13,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
-from attnmt.bundle import Bundle
-from attnmt.credentials import redact
+from attnmt.common.credentials import redact
 from attnmt.errors import UserError
+from attnmt.model.bundle import Bundle
 from attnmt.tracking import registry
 from attnmt.tracking.registry import CHALLENGER, CHAMPION
 from attnmt.tracking.store import Store

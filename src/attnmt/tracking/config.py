@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from attnmt.section import Section
+from attnmt.common.section import Section
 
 # Names go into `models:/` URIs and MLflow's search filters, so they hold no punctuation of either.
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,199}"

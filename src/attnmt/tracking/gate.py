@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from attnmt.common.pairs import Pair
 from attnmt.evaluation.significance import Comparison, Difference, compare
-from attnmt.pairs import Pair
 
 if TYPE_CHECKING:
-    from attnmt.bundle import Bundle
+    from attnmt.model.bundle import Bundle
     from attnmt.translator import Translator
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from importlib.metadata import distributions
 from pathlib import Path
 
-from attnmt.credentials import redact
+from attnmt.common.credentials import redact
 
 ARCHIVE = "lineage.tar.gz"
 SETTINGS = ("dvc.yaml", "dvc.lock", "params.yaml")

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from attnmt import paths
-from attnmt.bundle import Bundle
-from attnmt.credentials import redact
+from attnmt.common.credentials import redact
+from attnmt.model.bundle import Bundle
 from attnmt.params import Params
 from attnmt.tracking import runs
 from attnmt.tracking.store import Store

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import attnmt
-from attnmt.bundle import DECODING
+from attnmt.model.bundle import DECODING
 from attnmt.tracking.outputs import Outputs
 
 # All that translating on a CPU imports, beside attnmt's own code, which the version carries.

@@ -8,7 +8,7 @@ import os
 from hashlib import sha256
 from pathlib import Path
 
-from attnmt.project.root import project_root
+from attnmt.paths import project_root
 from attnmt.tracking.outputs import Outputs
 from attnmt.tracking.runs import current_study, training_note
 from attnmt.tracking.store import ARTIFACTS, DATABASE, EXPERIMENT, STATE

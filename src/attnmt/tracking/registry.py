@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
 from attnmt import paths
-from attnmt.bundle import Bundle
-from attnmt.credentials import redact
+from attnmt.common.credentials import redact
 from attnmt.errors import UserError
+from attnmt.model.bundle import Bundle
 from attnmt.params import Params, read_yaml
-from attnmt.project.root import project_root
+from attnmt.paths import project_root
 from attnmt.tracking.config import NAME_PATTERN
 from attnmt.tracking.store import Store, open_store
 

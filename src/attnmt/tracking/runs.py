@@ -17,15 +17,15 @@ from typing import TYPE_CHECKING, Any
 
 import psutil
 
-from attnmt.credentials import redact
-from attnmt.pairs import Directions
-from attnmt.project.root import project_root
+from attnmt.common.credentials import redact
+from attnmt.common.pairs import Directions
+from attnmt.paths import project_root
 from attnmt.tracking.store import STATE, Store, open_store
 
 if TYPE_CHECKING:
     from mlflow.entities import Run
 
-    from attnmt.bundle import Bundle
+    from attnmt.model.bundle import Bundle
 
 Row = Mapping[str, Any]
 

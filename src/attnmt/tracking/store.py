@@ -18,9 +18,9 @@ from typing import TYPE_CHECKING
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from attnmt.credentials import redact
+from attnmt.common.credentials import redact
 from attnmt.errors import UserError
-from attnmt.project.root import project_root
+from attnmt.paths import project_root
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

@@ -5,7 +5,7 @@ import socket
 import sys
 from typing import NoReturn
 
-from attnmt.credentials import redact
+from attnmt.common.credentials import redact
 from attnmt.errors import UserError
 from attnmt.tracking.store import Store
 

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from attnmt.section import Section
+from attnmt.common.section import Section
 
 
 class TrainConfig(Section):

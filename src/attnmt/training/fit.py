@@ -17,14 +17,15 @@ import torch
 from safetensors.torch import save
 from torch.nn.utils import parametrize
 
-from attnmt import bundle
-from attnmt.bundle import Bundle
-from attnmt.checksum import sha256
+from attnmt.common.files import sha256
+from attnmt.common.pairs import read_pairs
+from attnmt.export.graphs import export
+from attnmt.model import bundle
+from attnmt.model.bundle import Bundle
 from attnmt.model.config import ModelConfig
 from attnmt.model.network import Network
-from attnmt.pairs import read_pairs
-from attnmt.project.root import project_root
-from attnmt.runtime.export import export
+from attnmt.model.weights import load_network
+from attnmt.paths import project_root
 from attnmt.text.tokenizer import Tokenizer
 from attnmt.training.batches import Schedule, Split
 from attnmt.training.checkpoints import Checkpoints
@@ -102,7 +103,7 @@ class Fit:
         sizes = len(tokenizer.source), len(tokenizer.target)
         network = Network(self.model, *sizes, config.dropout or 0.0)
         if self.parent:
-            network.load_state_dict(self.parent.network().state_dict())
+            network.load_state_dict(load_network(self.parent).state_dict())
         else:
             start_from_counts(network, self.split)
         for embedding, vocabulary, vectors in (

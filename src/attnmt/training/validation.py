@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from sacrebleu import BLEU
 
-from attnmt.languages import bleu_tokenizer
+from attnmt.common.languages import bleu_tokenizer
+from attnmt.common.pairs import Pair
+from attnmt.decoding.batch import batches
+from attnmt.decoding.greedy import greedy
+from attnmt.decoding.torch_engine import TorchEngine
 from attnmt.model.network import Network
-from attnmt.pairs import Pair
-from attnmt.runtime.torch_engine import TorchEngine
-from attnmt.search.batch import batches
-from attnmt.search.greedy import greedy
 from attnmt.text.slots import fill_slots, mark_source
 from attnmt.text.tokenizer import Tokenizer
 from attnmt.training.batches import Split

@@ -6,19 +6,16 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from attnmt.checksum import sha256
+from attnmt.common.files import sha256
+from attnmt.common.folding import sentence_hashes
+from attnmt.common.pairs import Pair, read_pairs
 from attnmt.errors import UserError
-from attnmt.folding import sentence_hashes
 from attnmt.model.config import ModelConfig
-from attnmt.pairs import Pair, read_pairs
 from attnmt.text.config import Units
-
-if TYPE_CHECKING:
-    from attnmt.model.network import Network
 
 FORMAT = 1
 CONFIG = "config.json"
@@ -79,18 +76,6 @@ class Bundle:
         config = {"format": FORMAT, **facts, "files": files}
         (folder / CONFIG).write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
         return cls.open(folder)
-
-    def network(self) -> Network:
-        """The float32 network, on the CPU, in evaluation mode. Imports torch."""
-        from safetensors.torch import load_file
-
-        from attnmt.model.network import Network
-
-        weights = load_file(self.folder / WEIGHTS)
-        sizes = (len(weights[f"{side}_embedding.weight"]) for side in ("source", "target"))
-        network = Network(self.model, *sizes)
-        network.load_state_dict(weights)
-        return network.eval()
 
     def history(self) -> list[dict[str, float]]:
         with (self.folder / HISTORY).open(encoding="utf-8", newline="") as file:

@@ -4,9 +4,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from attnmt.decoding.engine import Arrays
 from attnmt.model.decoder import Seating
 from attnmt.model.network import Network
-from attnmt.runtime.engine import Arrays
 
 
 class TorchEngine:

@@ -2,7 +2,7 @@
 
 from pydantic import Field, NonNegativeInt, PositiveFloat
 
-from attnmt.section import Section
+from attnmt.common.section import Section
 
 MAX_BEAM = 64
 

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from attnmt import paths
-from attnmt.credentials import redact
+from attnmt.common.credentials import redact
 from attnmt.errors import UserError
-from attnmt.project.root import project_root
+from attnmt.paths import project_root
 
 _REGISTERED = re.compile(r"models:/.+|@[\w-]+|\d+")
 

@@ -7,8 +7,8 @@ from typing import Any
 from ruamel.yaml import YAML, YAMLError
 
 from attnmt import paths
-from attnmt.bundle import DECODING
 from attnmt.errors import UserError
+from attnmt.model.bundle import DECODING
 
 
 def default_decoding(folder: Path) -> dict[str, Any]:

@@ -3,9 +3,9 @@
 from importlib.util import find_spec
 from pathlib import Path
 
-from attnmt.bundle import Bundle
+from attnmt.decoding.engine import Engine
 from attnmt.errors import UserError
-from attnmt.runtime.engine import Engine
+from attnmt.model.bundle import Bundle
 
 # Importing torch to ask for a GPU takes longer than a whole cold start, so look for a driver first.
 _DRIVERS = (Path("/dev/nvidiactl"), Path("/dev/dxg"))
@@ -19,10 +19,13 @@ def choose_engine(bundle: Bundle, device: str, exact: bool) -> Engine:
     if device == "cuda" and not cuda:
         raise UserError("device is cuda, but torch finds no GPU")
     if cuda or exact:
-        from attnmt.runtime.torch_engine import TorchEngine
+        from attnmt.decoding.torch_engine import TorchEngine
+        from attnmt.model.weights import load_network
 
-        return TorchEngine(bundle.network().to("cuda" if cuda else "cpu"), mixed=cuda and not exact)
-    from attnmt.runtime.onnx_engine import OnnxEngine
+        return TorchEngine(
+            load_network(bundle).to("cuda" if cuda else "cpu"), mixed=cuda and not exact
+        )
+    from attnmt.decoding.onnx_engine import OnnxEngine
 
     return OnnxEngine(bundle.folder)
 

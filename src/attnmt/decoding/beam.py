@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from attnmt.runtime.engine import Array, Engine
-from attnmt.search.batch import Batch, Hypothesis
+from attnmt.decoding.batch import Batch, Hypothesis
+from attnmt.decoding.engine import Array, Engine
 from attnmt.text.symbols import END, START
 
 # May change log-probabilities [N, V] in place, given each hypothesis's sentence and tokens so far.

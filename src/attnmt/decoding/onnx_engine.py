@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from attnmt.cores import usable_cores
-from attnmt.runtime.engine import Arrays
+from attnmt.common.processes import usable_cores
+from attnmt.decoding.engine import Arrays
 
 onnxruntime.disable_telemetry_events()
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from attnmt.runtime.engine import Array, Engine
-from attnmt.search.batch import Batch, Hypothesis, pad
+from attnmt.decoding.batch import Batch, Hypothesis, pad
+from attnmt.decoding.engine import Array, Engine
 from attnmt.text.symbols import END, START
 
 # Given logits [N, V], the N sentences and the position: their tokens.

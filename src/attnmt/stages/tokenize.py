@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from attnmt import bundle
-from attnmt.bundle import Bundle
-from attnmt.checksum import sha256
+from attnmt.common.files import sha256
+from attnmt.common.folding import sentence_hashes
+from attnmt.common.pairs import read_pairs
 from attnmt.errors import UserError
-from attnmt.folding import sentence_hashes
-from attnmt.pairs import read_pairs
+from attnmt.model import bundle
+from attnmt.model.bundle import Bundle
 from attnmt.text.config import TokenizeConfig
 from attnmt.text.prepare import prepare
 from attnmt.text.tokenizer import Tokenizer

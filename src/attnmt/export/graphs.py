@@ -9,10 +9,10 @@ import onnx
 import torch
 from torch import Tensor, nn
 
+from attnmt.export.quantise import quantise
+from attnmt.export.tabulate import tabulate
 from attnmt.model.decoder import Seating
 from attnmt.model.network import Network
-from attnmt.runtime.quantise import quantise
-from attnmt.runtime.tabulate import tabulate
 from attnmt.text.symbols import PAD
 
 

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from attnmt.runtime.engine import Engine
-from attnmt.search.batch import Hypothesis, batches
-from attnmt.search.beam import beam_search
-from attnmt.search.config import DecodeConfig
-from attnmt.search.greedy import force, greedy, sample
-from attnmt.search.rules import Steering, Task
+from attnmt.decoding.batch import Hypothesis, batches
+from attnmt.decoding.beam import beam_search
+from attnmt.decoding.config import DecodeConfig
+from attnmt.decoding.constraints import Steering, Task
+from attnmt.decoding.engine import Engine
+from attnmt.decoding.greedy import force, greedy, sample
 
 _CAREFUL_WIDTH = 6
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attnmt.runtime.engine import Array
-from attnmt.search.batch import Hypothesis
+from attnmt.decoding.batch import Hypothesis
+from attnmt.decoding.engine import Array
 from attnmt.text.symbols import END, PAD, SLOT_IDS, START
 
 _SLOTS = frozenset(SLOT_IDS)

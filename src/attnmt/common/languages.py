@@ -49,7 +49,7 @@ def closest(wanted: str, codes: Sequence[str]) -> str | None:
 
 def named_language(label: str, readers: tuple[str, ...] = ()) -> str | None:
     """The code that `label` is or names, in English, in itself or in the `readers`' languages."""
-    from attnmt.folding import strip_accents
+    from attnmt.common.folding import strip_accents
 
     names = _names(readers)
     if code := names.get(strip_accents(label.casefold())):
@@ -66,7 +66,7 @@ def _names(readers: tuple[str, ...]) -> dict[str, str]:
     """Unicode's names for languages, without case or accents, and the code of each."""
     from babel import Locale, localedata
 
-    from attnmt.folding import strip_accents
+    from attnmt.common.folding import strip_accents
 
     # A language's name for itself is all that the commonest languages add.
     common = ("ar", "de", "es", "fr", "it", "ja", "ko", "nl", "pl", "pt", "ru", "tr", "zh")

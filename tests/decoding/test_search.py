@@ -6,13 +6,13 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from attnmt.decoding.beam import beam_search
+from attnmt.decoding.config import DecodeConfig
+from attnmt.decoding.constraints import Task
+from attnmt.decoding.greedy import force, greedy, sample
+from attnmt.decoding.searcher import Searcher
+from attnmt.decoding.torch_engine import TorchEngine
 from attnmt.model.network import Network
-from attnmt.runtime.torch_engine import TorchEngine
-from attnmt.search.beam import beam_search
-from attnmt.search.config import DecodeConfig
-from attnmt.search.greedy import force, greedy, sample
-from attnmt.search.rules import Task
-from attnmt.search.searcher import Searcher
 from attnmt.text.symbols import END, SLOT_IDS
 from tests.model.variants import variant
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attnmt.runtime.engine import Array, Engine
+from attnmt.decoding.engine import Array, Engine
 from attnmt.text.symbols import END, PAD
 
 # Vector kernels sum whole blocks in one order and a remainder in another. Attention always runs

@@ -1,1 +1,0 @@
-"""Engines that run a saved network for the search."""
