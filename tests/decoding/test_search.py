@@ -12,8 +12,10 @@ from attnmt.decoding.constraints import Task
 from attnmt.decoding.greedy import force, greedy, sample
 from attnmt.decoding.searcher import Searcher
 from attnmt.decoding.torch_engine import TorchEngine
+from attnmt.errors import UserError
 from attnmt.model.network import Network
 from attnmt.text.symbols import END, SLOT_IDS
+from tests.model.samples import random_network
 from tests.model.variants import variant
 
 SOURCES = [[14, 15, END], [16, END], [17, 18, 19, 14, 15, END]]
@@ -52,6 +54,12 @@ def test_scores_equal_rescoring(prune):
         assert [x.log_prob for x in some] == pytest.approx([x.log_prob for x in again], abs=1e-4)
 
 
+def test_a_network_without_attention_has_no_weights_to_show():
+    searcher = Searcher(TorchEngine(random_network("summary")), DecodeConfig())
+    with pytest.raises(UserError, match="no attention weights"):
+        searcher.attention(SOURCES, SOURCES)
+
+
 def test_samples_follow_the_seed_and_the_distribution():
     model, limits = engine(6), np.array([8, 8, 8])
     drawn = [one.tokens for one in sample(model, SOURCES, limits, 1.0, seed=1)]
@@ -66,7 +74,7 @@ def test_samples_follow_the_seed_and_the_distribution():
     ("tokens", "allowed"),
     [
         ([20, 4, 21, END], True),
-        ([20, 21, 22, END], False),  # a slot is missing
+        ([20, 21, 22, END], False),  # a placeholder is missing
         ([20, 4, 4, END], False),  # or doubled
         ([20, 4, 5, END], False),  # or invented
         ([4, END], False),
@@ -76,15 +84,15 @@ def test_samples_follow_the_seed_and_the_distribution():
         ([4, *[20, 21, 22, 23] * 2, END], False),
     ],
 )
-def test_rules(tokens, allowed):
+def test_constraints(tokens, allowed):
     assert Task([14, 4, 15, END], 3, 12, 4, frozenset({4})).allows(tokens) is allowed
 
 
 @given(st.sets(st.sampled_from(SLOT_IDS), max_size=2), st.integers(2, 6))
-def test_even_a_random_network_is_steered_clear_of_loops_and_stray_slots(slots, shortest):
-    task = Task([14, *slots, 15, END], shortest, 14, 4, frozenset(slots))
+def test_even_a_random_network_avoids_loops_and_stray_placeholders(placeholders, shortest):
+    task = Task([14, *placeholders, 15, END], shortest, 14, 4, frozenset(placeholders))
     (found,) = Searcher(engine(20), DecodeConfig(beam=2)).best([task])
     placed = [token for token in found.tokens if token in SLOT_IDS]
     assert len(placed) == len(set(placed))
-    assert set(placed) <= slots
+    assert set(placed) <= placeholders
     assert task._replace(required=frozenset()).allows([*found.tokens[:-1], END])

@@ -1,4 +1,7 @@
-"""What every translation must obey, and how to steer a search that broke the rules."""
+"""The constraints on a translation, and how a beam search enforces them.
+
+A translation must end, be long enough, copy its placeholders once each, and not loop.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,20 +10,20 @@ from typing import NamedTuple
 import numpy as np
 
 from attnmt.decoding.batch import Hypothesis
-from attnmt.decoding.engine import Array
+from attnmt.model.protocol import Array
 from attnmt.text.symbols import END, PAD, SLOT_IDS, START
 
-_SLOTS = frozenset(SLOT_IDS)
-_SPECIAL = _SLOTS | {PAD, START}
-# What a slot that must be placed gains, in nats. Every complete hypothesis gains the same.
-_ENCOURAGEMENT = 4.0
+_PLACEHOLDERS = frozenset(SLOT_IDS)
+_SPECIAL = _PLACEHOLDERS | {PAD, START}
+# The bonus for placing a required placeholder, in nats. Every complete hypothesis gains the same.
+_PLACEHOLDER_BONUS = 4.0
 
 
 class Task(NamedTuple):
-    """One sentence to decode.
+    """One sentence to decode, with its constraints.
 
     `shortest` and `longest` bound the target's tokens, END included. `phrase` is the number of
-    tokens that make a repetition suspect. `required` holds the slots that must be placed.
+    tokens that make a repetition suspect. `required` holds the placeholders that must appear.
     """
 
     source: list[int]
@@ -30,7 +33,7 @@ class Task(NamedTuple):
     required: frozenset[int] = frozenset()
 
     def allows(self, tokens: list[int]) -> bool:
-        """Whether `tokens` ends, is long enough, has the right slots and does not loop."""
+        """Whether `tokens` ends, is long enough, has the right placeholders and does not loop."""
         if tokens[-1] != END or len(tokens) < self.shortest:
             return False
         distinct = set(tokens)
@@ -43,7 +46,7 @@ class Task(NamedTuple):
         return _repeats(tokens, self.phrase) <= self.allowed_repeats()
 
     def allowed_repeats(self) -> int:
-        """A translation may repeat itself about as much as its source does."""
+        """How often a phrase may occur: about as often as one does in the source."""
         return max(_repeats(self.source, self.phrase // 2), 1 + len(self.source) // 12)
 
 
@@ -54,46 +57,50 @@ def _repeats(tokens: list[int], size: int) -> int:
     return max(*phrases.values(), 1 + stutters, 1)
 
 
-class Steering:
-    """Makes a beam search keep to `Task.allows`, as far as banning and favouring tokens can."""
+class ConstraintProcessor:
+    """A logits processor that holds a beam search to `Task.allows`, as far as one can.
+
+    It bans the tokens that would break a constraint, and gives required placeholders a bonus.
+    """
 
     def __init__(self, tasks: Sequence[Task]) -> None:
         self.tasks = tasks
         self.absent = [list(_SPECIAL.difference(task.source)) for task in tasks]
         self.repeats = [task.allowed_repeats() for task in tasks]
 
-    def __call__(self, log_probs: Array, sentences: np.ndarray, paths: np.ndarray) -> None:
+    def __call__(self, log_probs: Array, sentences: np.ndarray, prefixes: np.ndarray) -> None:
+        """Edit `log_probs` [N, V], given each hypothesis's sentence [N] and tokens [N, T]."""
         banned: list[tuple[int, int]] = []
-        wanted: list[tuple[int, int]] = []
-        for row, (sentence, path) in enumerate(zip(sentences, paths.tolist(), strict=True)):
+        missing: list[tuple[int, int]] = []
+        for row, (sentence, prefix) in enumerate(zip(sentences, prefixes.tolist(), strict=True)):
             task = self.tasks[sentence]
-            tokens = [*self.absent[sentence], *_SLOTS.intersection(path)]
-            tokens += _looping(path, task.phrase, self.repeats[sentence])
-            if len(path) + 1 < task.shortest:
+            tokens = [*self.absent[sentence], *_PLACEHOLDERS.intersection(prefix)]
+            tokens += _repeating_tokens(prefix, task.phrase, self.repeats[sentence])
+            if len(prefix) + 1 < task.shortest:
                 tokens.append(END)
             banned += [(row, token) for token in tokens]
-            wanted += [(row, token) for token in task.required.difference(path)]
-        if wanted:
-            log_probs[tuple(np.array(wanted).T)] += _ENCOURAGEMENT
+            missing += [(row, token) for token in task.required.difference(prefix)]
+        if missing:
+            log_probs[tuple(np.array(missing).T)] += _PLACEHOLDER_BONUS
         log_probs[tuple(np.array(banned).T)] = -np.inf
 
     @staticmethod
-    def settle(task: Task, found: list[Hypothesis]) -> list[Hypothesis]:
-        """The hypotheses that obey, or else all, with their true log-probabilities."""
+    def finalise(task: Task, found: list[Hypothesis]) -> list[Hypothesis]:
+        """Keep the hypotheses that meet the constraints, or else all, and take the bonus back."""
         found = [one for one in found if task.allows(one.tokens)] or found
         return [
-            Hypothesis(tokens, total - _ENCOURAGEMENT * len(task.required.intersection(tokens)))
+            Hypothesis(tokens, total - _PLACEHOLDER_BONUS * len(task.required.intersection(tokens)))
             for tokens, total in found
         ]
 
 
-def _looping(path: list[int], size: int, repeats: int) -> list[int]:
+def _repeating_tokens(prefix: list[int], size: int, repeats: int) -> list[int]:
     """The tokens that would repeat a phrase once too often, if they came next."""
-    last = path[-(size - 1) :]
+    last = prefix[-(size - 1) :]
     followers = Counter(
-        path[at + size - 1]
-        for at in range(len(path) - size + 1)
-        if path[at] == last[0] and path[at : at + size - 1] == last
+        prefix[at + size - 1]
+        for at in range(len(prefix) - size + 1)
+        if prefix[at] == last[0] and prefix[at : at + size - 1] == last
     )
-    stutter = path[-1:] if path[-repeats - 1 :] == path[-1:] * (repeats + 1) else []
+    stutter = prefix[-1:] if prefix[-repeats - 1 :] == prefix[-1:] * (repeats + 1) else []
     return stutter + [token for token, times in followers.items() if times >= repeats]

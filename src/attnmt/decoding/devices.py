@@ -1,4 +1,4 @@
-"""Which engine runs a model."""
+"""Chooses the engine that runs a model, by device and precision."""
 
 from importlib.util import find_spec
 from pathlib import Path

@@ -1,12 +1,15 @@
-"""What a search needs of a network. B: sentences, N: hypotheses, V: target vocabulary."""
+"""An engine runs a network for a search: the network's protocol, plus the work on logits.
 
-from typing import Any, Protocol
+Tokens and indices go in as NumPy arrays. Memory, state and logits stay in the engine's own arrays,
+on its device, and a search only ever indexes them.
+B: sentences, S: source tokens, N: hypotheses, V: target vocabulary.
+"""
+
+from typing import Protocol
 
 import numpy as np
 
-# An engine's own array, wherever it lives. A search only ever indexes it with NumPy arrays.
-Array = Any
-Arrays = tuple[Array, ...]
+from attnmt.model.protocol import Array, BeamLayout, DecoderOutput, DecoderState, Memory
 
 
 class Engine(Protocol):
@@ -16,23 +19,25 @@ class Engine(Protocol):
     workers: int
     """How many threads should call it at once."""
 
-    def start(self, source: np.ndarray, padding: np.ndarray) -> tuple[Arrays, Arrays]:
-        """`Network.start`: memory per sentence and state per hypothesis, rows on axis 0."""
+    def encode(self, source: np.ndarray, padding: np.ndarray) -> tuple[Memory, DecoderState]:
+        """Run `EncoderDecoder.encode` on sources [B, S]."""
 
     def step(
-        self, tokens: np.ndarray, memory: Arrays, state: Arrays, grid: np.ndarray, seats: np.ndarray
-    ) -> tuple[Array, Arrays, Array | None]:
-        """`Network.step`: logits [N, V], the next state and attention [B, heads, seats, S]."""
+        self, tokens: np.ndarray, memory: Memory, state: DecoderState, layout: BeamLayout
+    ) -> DecoderOutput:
+        """Run `EncoderDecoder.step` on each hypothesis's last token [N]."""
 
-    def normalise(self, logits: Array) -> Array:
-        """`Network.normalise`. It is apart from `step`, since the likeliest token needs none."""
+    def log_softmax(self, logits: Array) -> Array:
+        """Logits [N, V] to float32 log-probabilities. Unscored greedy search does without."""
 
-    def top(
+    def top_k(
         self, log_probs: Array, count: int, margin: float = np.inf
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The best `count` values and tokens of each row, best first. May spoil `log_probs`.
+        """Each row's best values and their tokens, both [N, count], best first.
 
-        Values more than `margin` behind their row's best may be given as minus infinity.
+        It may overwrite `log_probs`, and may give values more than `margin` behind their row's
+        best as minus infinity.
         """
 
-    def numpy(self, array: Array) -> np.ndarray: ...
+    def numpy(self, array: Array) -> np.ndarray:
+        """One of the engine's arrays, on the CPU."""

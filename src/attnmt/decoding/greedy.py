@@ -1,22 +1,29 @@
-"""Searches that follow one path per sentence: the likeliest token, a drawn one or a given one."""
+"""Searches with one hypothesis per sentence: greedy search, sampling and forced decoding.
+
+B: sentences, S and T: source and target tokens, N: unfinished sentences, V: target vocabulary.
+"""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from attnmt.decoding.batch import Batch, Hypothesis, pad
-from attnmt.decoding.engine import Array, Engine
+from attnmt.decoding.batch import DecodingBatch, Hypothesis, pad
+from attnmt.decoding.engine import Engine
+from attnmt.model.protocol import Array
 from attnmt.text.symbols import END, START
 
-# Given logits [N, V], the N sentences and the position: their tokens.
+# Picks the next tokens [N], given logits [N, V], each row's sentence [N] and the position.
 Chooser = Callable[[Array, np.ndarray, int], np.ndarray]
 
 
 def greedy(
     engine: Engine, sources: Sequence[list[int]], limits: np.ndarray, scored: bool = False
 ) -> list[Hypothesis]:
-    """`limits[b]` is the most tokens that sentence b may get. Unless `scored`, scores are NaN."""
-    return _follow(
+    """Take the likeliest token at each step, up to `limits` [B] tokens for each sentence.
+
+    Unless `scored`, log-probabilities are NaN, which saves the softmax.
+    """
+    return _decode(
         engine, sources, limits, lambda logits, *_: engine.numpy(logits.argmax(1)), scored
     )
 
@@ -24,15 +31,18 @@ def greedy(
 def sample(
     engine: Engine, sources: Sequence[list[int]], limits: np.ndarray, temperature: float, seed: int
 ) -> list[Hypothesis]:
-    """Each sentence draws from a generator seeded with its own tokens, whatever its neighbours."""
+    """Draw each token from the softmax at `temperature`.
+
+    A sentence's generator is seeded with its own tokens, so its neighbours change nothing.
+    """
     draws = np.stack([np.random.default_rng([seed, *ids]).random(limits.max()) for ids in sources])
 
     def choose(logits: Array, rows: np.ndarray, position: int) -> np.ndarray:
         values = engine.numpy(logits).astype(np.float32, copy=False)
-        shares = np.exp((values - values.max(1, keepdims=True)) / temperature).cumsum(1)
-        return (shares >= draws[rows, position, None] * shares[:, -1:]).argmax(1)
+        cumulative = np.exp((values - values.max(1, keepdims=True)) / temperature).cumsum(1)
+        return (cumulative >= draws[rows, position, None] * cumulative[:, -1:]).argmax(1)
 
-    return _follow(engine, sources, limits, choose)
+    return _decode(engine, sources, limits, choose)
 
 
 def force(
@@ -41,14 +51,14 @@ def force(
     targets: Sequence[list[int]],
     attention: np.ndarray | None = None,
 ) -> list[Hypothesis]:
-    """Score given targets. If given, `attention` [B, T, S] is filled with the weights."""
+    """Score given targets, and fill `attention` [B, T, S], if given, with their weights."""
     given, limits = pad(targets), np.array(list(map(len, targets)))
-    return _follow(
+    return _decode(
         engine, sources, limits, lambda _, rows, position: given[rows, position], True, attention
     )
 
 
-def _follow(
+def _decode(
     engine: Engine,
     sources: Sequence[list[int]],
     limits: np.ndarray,
@@ -56,8 +66,9 @@ def _follow(
     scored: bool = True,
     attention: np.ndarray | None = None,
 ) -> list[Hypothesis]:
-    batch = Batch(engine, sources)
-    paths = np.zeros((len(sources), limits.max()), np.int64)
+    """Decode with the tokens that `choose` picks. A finished sentence leaves the batch."""
+    batch = DecodingBatch(engine, sources)
+    outputs = np.zeros((len(sources), limits.max()), np.int64)
     lengths, totals = (
         np.zeros(len(sources), np.int64),
         np.full(len(sources), 0 if scored else np.nan, float),
@@ -68,14 +79,16 @@ def _follow(
         if attention is not None:
             attention[rows, position] = batch.attention()[:, : attention.shape[2]]
         tokens = choose(logits, rows, position)
-        paths[rows, position], lengths[rows] = tokens, position + 1
+        outputs[rows, position], lengths[rows] = tokens, position + 1
         if scored:
-            totals[rows] += engine.numpy(engine.normalise(logits)[np.arange(len(rows)), tokens])
-        going = np.flatnonzero((tokens != END) & (position + 1 < limits[rows]))
-        if not len(going):
+            totals[rows] += engine.numpy(engine.log_softmax(logits)[np.arange(len(rows)), tokens])
+        unfinished = np.flatnonzero((tokens != END) & (position + 1 < limits[rows]))
+        if not len(unfinished):
             break
-        if len(going) < len(rows):
-            batch.keep(going)
-            tokens = tokens[going]
-    found = zip(paths[:, : lengths.max()].tolist(), lengths.tolist(), totals.tolist(), strict=True)
-    return [Hypothesis(path[:length], total) for path, length, total in found]
+        if len(unfinished) < len(rows):
+            batch.reorder(unfinished)
+            tokens = tokens[unfinished]
+    found = zip(
+        outputs[:, : lengths.max()].tolist(), lengths.tolist(), totals.tolist(), strict=True
+    )
+    return [Hypothesis(output[:length], total) for output, length, total in found]

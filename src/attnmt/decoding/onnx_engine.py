@@ -6,13 +6,17 @@ import numpy as np
 import onnxruntime
 
 from attnmt.common.processes import usable_cores
-from attnmt.decoding.engine import Arrays
+from attnmt.model import onnx_format
+from attnmt.model.protocol import BeamLayout, DecoderOutput, DecoderState, Memory
 
 onnxruntime.disable_telemetry_events()
 
 
 class OnnxEngine:
-    """Each call runs on one thread: whole batches share cores better than small products do."""
+    """An `Engine` over a model folder's graphs.
+
+    Each call runs on one thread: whole batches share cores better than small products do.
+    """
 
     batch_tokens = 1_000
 
@@ -23,43 +27,41 @@ class OnnxEngine:
         options.enable_mem_pattern = False  # It plans per input shape, and ours keep changing.
         options.log_severity_level = 3
         # Loaded from bytes, a graph cannot refer to other files.
-        self._start, self._step, self._normalise = (
+        self._encode, self._step, self._log_softmax = (
             onnxruntime.InferenceSession(
                 (folder / name).read_bytes(), options, providers=["CPUExecutionProvider"]
             )
-            for name in ("start.onnx", "step.onnx", "normalise.onnx")
+            for name in (onnx_format.ENCODE, onnx_format.STEP, onnx_format.NORMALISE)
         )
-        started = [output.name for output in self._start.get_outputs()]
-        self._memories = sum(name.startswith("memory") for name in started)
-        self._states = len(started) - self._memories
-        self._step_names = ["tokens", "grid", "seats", *started]
+        self._memories = onnx_format.count_memories([x.name for x in self._encode.get_outputs()])
         # A graph has no input for what it does not use, as when a model has no attention.
-        self._start_inputs, self._step_inputs = (
-            {item.name for item in session.get_inputs()} for session in (self._start, self._step)
+        self._encode_inputs, self._step_inputs = (
+            [x.name for x in session.get_inputs()] for session in (self._encode, self._step)
         )
 
-    def start(self, source: np.ndarray, padding: np.ndarray) -> tuple[Arrays, Arrays]:
-        # A product with a single row takes another kernel, which rounds differently.
+    def encode(self, source: np.ndarray, padding: np.ndarray) -> tuple[Memory, DecoderState]:
+        # A lone sentence runs twice: a product with one row takes a kernel that rounds differently.
         rows = np.arange(max(2, len(source))) % len(source)
-        feed = {"source": source[rows], "padding": padding[rows]}
-        found = self._start.run(None, {name: feed[name] for name in self._start_inputs})
-        arrays = [array[: len(source)] for array in found]
-        return tuple(arrays[: self._memories]), tuple(arrays[self._memories :])
+        feed = onnx_format.encode_inputs(source[rows], padding[rows])
+        outputs = self._encode.run(None, {name: feed[name] for name in self._encode_inputs})
+        arrays = tuple(array[: len(source)] for array in outputs)
+        return arrays[: self._memories], DecoderState(arrays[self._memories :])
 
     def step(
-        self, tokens: np.ndarray, memory: Arrays, state: Arrays, grid: np.ndarray, seats: np.ndarray
-    ) -> tuple[np.ndarray, Arrays, np.ndarray | None]:
-        feed = dict(zip(self._step_names, (tokens, grid, seats, *memory, *state), strict=True))
+        self, tokens: np.ndarray, memory: Memory, state: DecoderState, layout: BeamLayout
+    ) -> DecoderOutput:
+        feed = onnx_format.step_inputs(tokens, memory, state, layout)
         logits, *rest = self._step.run(None, {name: feed[name] for name in self._step_inputs})
-        return logits, tuple(rest[: self._states]), rest[-1] if rest[self._states :] else None
+        attention = rest.pop() if len(rest) > len(state.tensors) else None
+        return DecoderOutput(logits, DecoderState(tuple(rest)), attention)
 
-    def normalise(self, logits: np.ndarray) -> np.ndarray:
-        return self._normalise.run(None, {"logits": logits})[0]
+    def log_softmax(self, logits: np.ndarray) -> np.ndarray:
+        return self._log_softmax.run(None, {onnx_format.LOGITS: logits})[0]
 
-    def top(
+    def top_k(
         self, log_probs: np.ndarray, count: int, margin: float = np.inf
     ) -> tuple[np.ndarray, np.ndarray]:
-        """argmax is so well vectorised that several rounds of it beat any partial sort."""
+        """Take the argmax `count` times: it is vectorised so well that it beats a partial sort."""
         values = np.full((len(log_probs), count), -np.inf, np.float32)
         tokens = np.zeros((len(log_probs), count), np.int64)
         rows = np.arange(len(log_probs))

@@ -1,20 +1,18 @@
-"""Runs the network in torch: on a GPU, during training, and as the float32 reference."""
+"""Runs a network in torch: on a GPU, during training, and as the float32 reference."""
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from attnmt.decoding.engine import Arrays
-from attnmt.model.decoder import Seating
-from attnmt.model.network import Network
+from attnmt.model.protocol import BeamLayout, DecoderOutput, DecoderState, EncoderDecoder, Memory
 
 
 class TorchEngine:
-    """`network` must be in evaluation mode. With `mixed`, products are in float16."""
+    """An `Engine` over a network in evaluation mode. With `mixed`, products are in float16."""
 
     workers = 1
 
-    def __init__(self, network: Network, mixed: bool = False) -> None:
+    def __init__(self, network: EncoderDecoder, mixed: bool = False) -> None:
         self.network, self._mixed = network, mixed
         self.device = next(network.parameters()).device
         self.batch_tokens = 50_000 if self.device.type == "cuda" else 2_000
@@ -26,22 +24,22 @@ class TorchEngine:
         return torch.autocast(self.device.type, enabled=self._mixed)
 
     @torch.no_grad()
-    def start(self, source: np.ndarray, padding: np.ndarray) -> tuple[Arrays, Arrays]:
+    def encode(self, source: np.ndarray, padding: np.ndarray) -> tuple[Memory, DecoderState]:
         with self._precision():
-            return self.network.start(self._tensor(source), self._tensor(padding))
+            return self.network.encode(self._tensor(source), self._tensor(padding))
 
     @torch.no_grad()
     def step(
-        self, tokens: np.ndarray, memory: Arrays, state: Arrays, grid: np.ndarray, seats: np.ndarray
-    ) -> tuple[Tensor, Arrays, Tensor | None]:
-        seating = Seating(self._tensor(grid), self._tensor(seats))
+        self, tokens: np.ndarray, memory: Memory, state: DecoderState, layout: BeamLayout
+    ) -> DecoderOutput:
+        layout = BeamLayout(*map(self._tensor, layout))
         with self._precision():
-            return self.network.step(self._tensor(tokens), memory, state, seating)
+            return self.network.step(self._tensor(tokens), memory, state, layout)
 
-    def normalise(self, logits: Tensor) -> Tensor:
-        return self.network.normalise(logits)
+    def log_softmax(self, logits: Tensor) -> Tensor:
+        return logits.float().log_softmax(1)
 
-    def top(
+    def top_k(
         self, log_probs: Tensor, count: int, margin: float = np.inf
     ) -> tuple[np.ndarray, np.ndarray]:
         values, tokens = log_probs.topk(count)

@@ -1,16 +1,18 @@
-"""Rewrites an ONNX graph's products with weights to run in int8.
+"""Rewrites an ONNX graph's products with weights to run in int8 (static quantisation).
 
-Each activation's range is measured once, on a sample, and fixed. Ranges taken from the batch in
+Each activation's range is calibrated once, on a sample, and fixed. Ranges taken from the batch in
 hand would make a sentence's result depend on its neighbours, and taking them costs as much as the
 products do.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from onnx import ModelProto, NodeProto, numpy_helper
-from onnx.helper import make_empty_tensor_value_info, make_node, make_opsetid
+from onnx.helper import make_node, make_opsetid
+
+from attnmt.export.calibration import Inputs, activation_ranges
 
 # Weights keep to 7 bits: x86 CPUs without VNNI add pairs of products in 16 bits, and would clip.
 _WEIGHT_RANGE = 63
@@ -19,10 +21,17 @@ _RUNTIME_OPERATORS = "com.microsoft"
 _SATURATED = 100.0
 
 
-def quantise(model: ModelProto, sample: dict[str, np.ndarray], tables: set[str]) -> None:
-    """Products with `tables` are computed only once, so they stay in float32."""
+def quantise(model: ModelProto, feeds: Iterable[Inputs], tables: set[str]) -> None:
+    """Quantise `model` in place, with the ranges that its activations take on `feeds`.
+
+    Products with `tables` are computed only once, so they stay in float32.
+    """
     graph = model.graph
     writer = _Writer({tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer})
+    for node in graph.node:  # The exporter leaves the transpose of a large, shared matrix undone.
+        if node.op_type == "Transpose" and node.input[0] in writer.constants:
+            order = node.attribute[0].ints if node.attribute else None
+            writer.constants[node.output[0]] = writer.constants[node.input[0]].transpose(order)
     rewrites = {"MatMul": writer.product, "Gemm": writer.product, "LSTM": writer.lstm}
 
     def has_weights(node: NodeProto) -> bool:
@@ -30,11 +39,11 @@ def quantise(model: ModelProto, sample: dict[str, np.ndarray], tables: set[str])
         return known and node.input[0] not in tables
 
     inputs = sorted({node.input[0] for node in graph.node if has_weights(node)})
-    ranges = _ranges(model, inputs, sample)
+    ranges = activation_ranges(model, inputs, feeds)
     for node in graph.node:
         if has_weights(node):
             rewrites[node.op_type](node, *ranges[node.input[0]])
-        else:
+        elif node.output[0] not in writer.constants:
             writer.nodes.append(node)
 
     model.opset_import.append(make_opsetid(_RUNTIME_OPERATORS, 1))
@@ -64,7 +73,7 @@ class _Writer:
         return output
 
     def product(self, node: NodeProto, low: float, high: float) -> None:
-        """ONNX Runtime's fused kernel, which also scales and adds the bias."""
+        """Write a product as ONNX Runtime's fused kernel, which also scales and adds the bias."""
         x, weight, *bias = node.input
         transposed = any(item.name == "transB" and item.i for item in node.attribute)
         matrix, scales = _int8(self.constants[weight].T if transposed else self.constants[weight])
@@ -77,12 +86,12 @@ class _Writer:
         )
 
     def lstm(self, node: NodeProto, low: float, high: float) -> None:
-        """ONNX Runtime's int8 LSTM, for one direction and its sequence of outputs alone.
+        """Write an LSTM, in one direction and from a zero state, as ONNX Runtime's int8 kernel.
 
         That kernel takes each range from the batch, so the ranges are pinned: two more inputs hold
         the input's bounds, and two more units, always saturated, hold -1 and 1. None has weights.
         """
-        x, *weights, bias, _, state, cell = node.input
+        x, *weights, bias = node.input
         size = self.constants[weights[1]].shape[2]
 
         def widened(name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -94,8 +103,9 @@ class _Writer:
         biases = np.pad(self.constants[bias].reshape(8, size), ((0, 0), (0, 2)))
         biases[:3, size:] = _SATURATED  # The input, output and forget gates.
         zeros = np.zeros_like(input_scales, np.int8)
-        x = self._with_bounds(self.add("Clip", x, np.float32(low), np.float32(high)), low, high)
-        first = self._with_bounds(state, -1, 1), self._with_bounds(cell, -_SATURATED, _SATURATED)
+        clipped = self.add("Clip", x, np.float32(low), np.float32(high))
+        x = self.add("Concat", clipped, self._repeat([low, high], x, 0), axis=2)
+        first = [self._repeat([0] * size + [-bound, bound], x, 1) for bound in (1, _SATURATED)]
         y = self.add(
             "DynamicQuantizeLSTM",
             *(x, from_input, from_state, biases.reshape(1, -1), "", *first, ""),
@@ -105,34 +115,13 @@ class _Writer:
         )
         self.add("Slice", y, [0], [size], [3], output=node.output[0])
 
-    def _with_bounds(self, x: str, low: float, high: float) -> str:
-        """[L, B, D] to [L, B, D + 2]."""
-        shape = self.add("Concat", self.add("Shape", x, end=2), [2], axis=0)
-        bounds = self.add("Expand", np.array([low, high], np.float32), shape)
-        return self.add("Concat", x, bounds, axis=2)
+    def _repeat(self, values: list[float], x: str, start: int) -> str:
+        """Repeat `values` [V] to suit x [T, B, D]: to [T, B, V] from axis 0, [1, B, V] from 1."""
+        shape = self.add("Concat", self.add("Shape", x, start=start, end=2), [1], axis=0)
+        return self.add("Expand", np.array([[values]], np.float32), shape)
 
 
 def _int8(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Weights [in, out] to whole numbers, and a scale for each output."""
     scales = np.maximum(np.abs(matrix).max(0), 1e-12) / _WEIGHT_RANGE
     return np.round(matrix / scales).astype(np.int8), scales.astype(np.float32)
-
-
-def _ranges(
-    model: ModelProto, names: list[str], sample: dict[str, np.ndarray]
-) -> dict[str, tuple[float, float]]:
-    """The range of each named tensor on the sample, zero included."""
-    if not names:
-        return {}
-    probe = ModelProto()
-    probe.CopyFrom(model)
-    probe.graph.ClearField("output")
-    probe.graph.output.extend(map(make_empty_tensor_value_info, names))
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 3
-    session = onnxruntime.InferenceSession(probe.SerializeToString(), options)
-    values = session.run(names, {item.name: sample[item.name] for item in session.get_inputs()})
-    return {
-        name: (float(x.min(initial=0)), float(x.max(initial=0)))
-        for name, x in zip(names, values, strict=True)
-    }

@@ -3,14 +3,17 @@
 from onnx import GraphProto, NodeProto
 from onnx.helper import make_node
 
+from attnmt.export.tracing import needed_nodes
+from attnmt.model.onnx_format import TOKENS
+
 # Each of these treats the rows of its first input apart.
 _ROW_BY_ROW = ("Mul", "LayerNormalization", "Gemm")
 
 
 def tabulate(graph: GraphProto) -> set[str]:
-    """Such nodes go before the embedding's lookup, so that loading the graph computes them.
+    """Move row-by-row nodes from after the embedding's lookup to before it, and name the tables.
 
-    Returns the names of the tables.
+    There they have constant inputs, so ONNX Runtime computes them once, as it loads the graph.
     """
     constants = {tensor.name for tensor in graph.initializer}
     constants |= {node.output[0] for node in graph.node if node.op_type == "Constant"}
@@ -18,20 +21,15 @@ def tabulate(graph: GraphProto) -> set[str]:
     nodes: list[NodeProto] = []
     for node in graph.node:
         inputs, output = list(node.input), node.output[0]
-        if node.op_type == "Gather" and inputs[0] in constants and inputs[1] == "tokens":
+        if node.op_type == "Gather" and inputs[0] in constants and inputs[1] == TOKENS:
             tables[output] = inputs[0]
         elif node.op_type in _ROW_BY_ROW and inputs[0] in tables and constants >= {*inputs[1:]}:
             tables[output] = f"{output}.table"
             node.input[0], node.output[0] = tables[inputs[0]], tables[output]
             nodes.append(node)
-            node = make_node("Gather", [tables[output], "tokens"], [output])
+            node = make_node("Gather", [tables[output], TOKENS], [output])
         nodes.append(node)
 
-    needed, kept = {output.name for output in graph.output}, []
-    for node in reversed(nodes):
-        if needed.intersection(node.output):
-            needed.update(node.input)
-            kept.append(node)
     graph.ClearField("node")
-    graph.node.extend(reversed(kept))
+    graph.node.extend(needed_nodes(nodes, (output.name for output in graph.output)))
     return set(tables.values())

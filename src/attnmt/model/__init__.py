@@ -1,1 +1,1 @@
-"""The encoder-decoder network, in plain torch."""
+"""The networks in plain torch, the protocol that they follow, and the folder that stores one."""

@@ -1,21 +1,29 @@
 """Attention: for each query, a weighted mean of the source's states.
 
-`remember` does the work that depends on the source alone, once. `forward` takes queries
+`precompute` does the work that depends on the source alone, once. `forward` takes queries
 [B, Q, D] and gives contexts [B, Q, D] and weights [B, heads, Q, S]. In training the Q queries are
 a sentence's target positions; in a search they are its hypotheses.
 """
+
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from attnmt.model.config import ModelConfig
+from attnmt.model.protocol import BeamLayout, Memory
 
-Memory = tuple[Tensor, ...]
+
+class Attended(NamedTuple):
+    """A context for each query, and the weights that made it, if there are any."""
+
+    context: Tensor
+    weights: Tensor | None
 
 
-def _padding_bias(real: Tensor) -> Tensor:
-    """[B, 1, S]: added to scores, it leaves padding a weight of exactly zero."""
-    return (real[:, None].float() - 1) * 1e4
+def _padding_bias(mask: Tensor) -> Tensor:
+    """A mask [B, S] to a bias on scores [B, 1, S], which gives padding a weight of exactly zero."""
+    return (mask[:, None].float() - 1) * 1e4
 
 
 class Additive(nn.Module):
@@ -26,8 +34,8 @@ class Additive(nn.Module):
         self.key = nn.Linear(width, width)
         self.energy = nn.Parameter(torch.randn(width) * width**-0.5)
 
-    def remember(self, states: Tensor, real: Tensor) -> Memory:
-        return self.key(states), states, _padding_bias(real)
+    def precompute(self, states: Tensor, mask: Tensor) -> Memory:
+        return self.key(states), states, _padding_bias(mask)
 
     def forward(self, queries: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
         keys, values, bias = memory
@@ -61,9 +69,9 @@ class Multiplicative(nn.Module):
         """[B, L, D] to [B, heads, L, D / heads]."""
         return x.view(x.shape[0], -1, self.heads, self.size).transpose(1, 2)
 
-    def remember(self, states: Tensor, real: Tensor) -> Memory:
+    def precompute(self, states: Tensor, mask: Tensor) -> Memory:
         keys = self._split(self.key(states) * self.scale).transpose(2, 3)
-        return keys, self._split(self.value(states)), _padding_bias(real)[:, None]
+        return keys, self._split(self.value(states)), _padding_bias(mask)[:, None]
 
     def forward(self, queries: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
         keys, values, bias = memory
@@ -85,3 +93,18 @@ def build_attention(config: ModelConfig) -> Additive | Multiplicative | Summary 
     if config.attention == "summary":
         return Summary()
     return Additive(config.width) if config.attention == "additive" else Multiplicative(config)
+
+
+def attend(
+    attention: nn.Module, queries: Tensor, memory: Memory, layout: BeamLayout | None
+) -> Attended:
+    """Attend from target positions [B, T, D] or, given their `layout`, from hypotheses [N, D].
+
+    The contexts have the queries' shape.
+    """
+    if layout is None:
+        return Attended(*attention(queries, memory))
+    # This is queries[layout.by_sentence], in the form that exports as a single Gather.
+    contexts, weights = attention(nn.functional.embedding(layout.by_sentence, queries), memory)
+    contexts = contexts.reshape(-1, queries.shape[1]).index_select(0, layout.flat_index)
+    return Attended(contexts, weights)

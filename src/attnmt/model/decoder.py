@@ -1,53 +1,45 @@
-"""The decoder: a recurrent layer, then blocks that each look at the source and digest it.
+"""The decoder: a recurrent layer, then blocks of cross-attention and a feed-forward layer.
 
-B: sentences, T: target tokens, N: hypotheses, K: seats for hypotheses per sentence, D: width.
+B: sentences, S and T: source and target tokens, N: hypotheses, K: the beam's width, D: width.
 """
-
-from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from attnmt.model.attention import Memory, Summary, build_attention
+from attnmt.model.attention import Attended, Summary, attend, build_attention
 from attnmt.model.config import ModelConfig
-from attnmt.model.layers import CELLS, Sublayer, feed_forward, run_cells, step_cell
-
-State = tuple[Tensor, ...]
-# A context for each query, and the weights that made it, if the model attends.
-Look = tuple[Tensor, Tensor | None]
+from attnmt.model.layers import CELLS, Residual, feed_forward, run_cells, step_cell
+from attnmt.model.protocol import BeamLayout, DecoderState, Memory
 
 
-class Seating(NamedTuple):
-    """Which sentence each hypothesis reads, so that memory is not repeated per hypothesis.
+class CrossAttention(nn.Module):
+    """A block's own side of attention: it makes the query, and merges the context into x.
 
-    grid [B, K]: the hypothesis in each seat (any, if it is empty). seats [N]: the inverse.
+    Without residual connections the merge is tanh(W [x; context]) (Luong et al., 2015).
     """
-
-    grid: Tensor
-    seats: Tensor
-
-
-class Reader(nn.Module):
-    """A block's own part of attention: its query, and how it takes the context in."""
 
     def __init__(self, config: ModelConfig, dropout: float) -> None:
         super().__init__()
         width, projected = config.width, config.attention in ("additive", "multi_head")
-        self.around = Sublayer(width, config.residual, dropout)
+        self.residual = Residual(width, config.residual, dropout)
         self.project = nn.Linear(width, width, bias=False) if projected else nn.Identity()
         self.combine = nn.Linear(width * (1 if config.residual else 2), width, bias=False)
 
     def query(self, x: Tensor) -> Tensor:
-        return self.project(self.around.enter(x))
+        return self.project(self.residual.pre_norm(x))
 
     def forward(self, x: Tensor, context: Tensor) -> Tensor:
-        if self.around.residual:
-            return self.around.leave(x, self.combine(context))
-        return self.around.leave(x, self.combine(torch.cat([x, context], dim=-1)).tanh())
+        if self.residual.enabled:
+            return self.residual(x, self.combine(context))
+        return self.residual(x, self.combine(torch.cat([x, context], dim=-1)).tanh())
 
 
 class Decoder(nn.Module):
-    """The blocks share one memory of the source, so a second block adds nothing to carry."""
+    """Turns target embeddings into outputs, all at once (`forward`) or one by one (`step`).
+
+    The blocks share one set of keys and values, so more blocks need no more memory. The state is
+    the hidden state, then the cell state of an LSTM, then the last output with input feeding.
+    """
 
     def __init__(self, config: ModelConfig, dropout: float) -> None:
         super().__init__()
@@ -57,67 +49,70 @@ class Decoder(nn.Module):
         self.attends_first = config.attention in ("additive", "summary")
         self.needs_stepping = config.attention == "additive" or config.input_feeding
         inputs = width * (2 if self.attends_first or config.input_feeding else 1)
-        self.carried = 2 if config.cell == "lstm" else 1
-        self.bridge = nn.Linear(width, width * self.carried) if config.start_from_summary else None
+        self.rnn_states = 2 if config.cell == "lstm" else 1
+        bridged = config.start_from_summary
+        self.bridge = nn.Linear(width, width * self.rnn_states) if bridged else None
         self.rnn = CELLS[config.cell](inputs, width, batch_first=True)
-        self.around_rnn = Sublayer(width, config.residual, dropout)
+        self.rnn_residual = Residual(width, config.residual, dropout)
         self.attention = build_attention(config)
-        self.readers = nn.ModuleList(Reader(config, dropout) for _ in blocks if self.attention)
-        self.digests = nn.ModuleList(feed_forward(config, dropout) for _ in blocks)
+        self.cross_attentions = nn.ModuleList(
+            CrossAttention(config, dropout) for _ in blocks if self.attention
+        )
+        self.feed_forwards = nn.ModuleList(feed_forward(config, dropout) for _ in blocks)
         self.norm = nn.LayerNorm(width)
 
-    def start(self, states: Tensor, real: Tensor, summary: Tensor) -> tuple[Memory, State]:
-        """Memory is fixed per sentence. State is (h, c if an LSTM, last output if it is fed)."""
+    def start(self, states: Tensor, mask: Tensor, summary: Tensor) -> tuple[Memory, DecoderState]:
+        """The encoder's states [B, S, D] and summary [B, D] to the memory and the first state."""
         memory: Memory = ()
         if isinstance(self.attention, Summary):
             memory = (summary,)
         elif self.attention:
-            memory = self.attention.remember(states, real)
+            memory = self.attention.precompute(states, mask)
         zeros = torch.zeros_like(summary)
-        carried = [zeros] * self.carried
+        initial = [zeros] * self.rnn_states
         if self.bridge:
-            carried = self.bridge(summary).tanh().to(zeros.dtype).split(self.config.width, dim=1)
-        return memory, (*carried, *[zeros] * self.config.input_feeding)
+            initial = self.bridge(summary).tanh().to(zeros.dtype).chunk(self.rnn_states, dim=1)
+        return memory, DecoderState((*initial, *[zeros] * self.config.input_feeding))
 
-    def forward(self, x: Tensor, memory: Memory, state: State) -> Tensor:
-        """Embeddings [B, T, D] to outputs [B, T, D] in one go, for all but `needs_stepping`."""
-        inputs, early = self.around_rnn.enter(x), None
+    def forward(self, x: Tensor, memory: Memory, state: DecoderState) -> Tensor:
+        """Embeddings [B, T, D] to outputs [B, T, D]. Not for a decoder that `needs_stepping`."""
+        inputs, first = self.rnn_residual.pre_norm(x), None
         if self.attends_first:
-            early = self._look(0, x, memory, None)
-            inputs = torch.cat([inputs, early[0]], dim=2)
-        return self._finish(x, run_cells(self.rnn, inputs, state), early, memory, None)[0]
+            first = self._attend(0, x, memory, None)
+            inputs = torch.cat([inputs, first.context], dim=2)
+        x = self.rnn_residual(x, run_cells(self.rnn, inputs, state.tensors))
+        return self._blocks(x, first, memory, None)[0]
 
     def step(
-        self, x: Tensor, memory: Memory, state: State, seating: Seating
-    ) -> tuple[Tensor, State, Tensor | None]:
+        self, x: Tensor, memory: Memory, state: DecoderState, layout: BeamLayout
+    ) -> tuple[Tensor, DecoderState, Tensor | None]:
         """Embeddings [N, D] to outputs [N, D], the next state and weights [B, heads, K, S]."""
-        inputs, early = self.around_rnn.enter(x), None
+        inputs, first = self.rnn_residual.pre_norm(x), None
         if self.attends_first:
-            early = self._look(0, state[0], memory, seating)
-            inputs = torch.cat([inputs, early[0]], dim=1)
+            first = self._attend(0, state.tensors[0], memory, layout)
+            inputs = torch.cat([inputs, first.context], dim=1)
         elif self.config.input_feeding:
-            inputs = torch.cat([inputs, state[-1]], dim=1)
-        state = step_cell(self.rnn, inputs, state)
-        output, weights = self._finish(x, state[0], early, memory, seating)
-        return output, (*state, output) if self.config.input_feeding else state, weights
+            inputs = torch.cat([inputs, state.tensors[-1]], dim=1)
+        recurrent = step_cell(self.rnn, inputs, state.tensors)
+        output, weights = self._blocks(self.rnn_residual(x, recurrent[0]), first, memory, layout)
+        return output, DecoderState((*recurrent, *[output] * self.config.input_feeding)), weights
 
-    def _finish(
-        self, x: Tensor, hidden: Tensor, early: Look | None, memory: Memory, seating: Seating | None
+    def _blocks(
+        self, x: Tensor, first: Attended | None, memory: Memory, layout: BeamLayout | None
     ) -> tuple[Tensor, Tensor | None]:
-        """Everything after the recurrent layer. The weights are the last block's."""
-        x, weights = self.around_rnn.leave(x, hidden), None
-        for block, digest in enumerate(self.digests):
+        """Run the blocks on x, and give the last one's attention weights too.
+
+        `first` is the first block's attention, if that came before the recurrent layer.
+        """
+        weights = None
+        for block, layer in enumerate(self.feed_forwards):
             if self.attention:
-                look = early if early and block == 0 else self._look(block, x, memory, seating)
-                x, weights = self.readers[block](x, look[0]), look[1]
-            x = digest(x)
+                attended = first if first and block == 0 else self._attend(block, x, memory, layout)
+                x, weights = self.cross_attentions[block](x, attended.context), attended.weights
+            x = layer(x)
         return self.norm(x), weights
 
-    def _look(self, block: int, x: Tensor, memory: Memory, seating: Seating | None) -> Look:
-        reader = self.readers[block]
-        assert self.attention and isinstance(reader, Reader)
-        queries = reader.query(x)
-        if seating is None:
-            return self.attention(queries, memory)
-        contexts, weights = self.attention(queries[seating.grid], memory)
-        return contexts.reshape(-1, self.config.width).index_select(0, seating.seats), weights
+    def _attend(self, block: int, x: Tensor, memory: Memory, layout: BeamLayout | None) -> Attended:
+        layer = self.cross_attentions[block]
+        assert self.attention and isinstance(layer, CrossAttention)
+        return attend(self.attention, layer.query(x), memory, layout)

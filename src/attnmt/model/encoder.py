@@ -1,25 +1,32 @@
-"""Encoders: embeddings [B, S, D] in, one state per source token and a summary out."""
+"""The encoder: a stack of recurrent or convolutional layers over the source.
+
+Each layer takes x [B, S, D] and a mask [B, S], false on padding, and gives [B, S, D].
+B: sentences, S: source tokens, D: width.
+"""
 
 import torch
 from torch import Tensor, nn
 
 from attnmt.model.config import ModelConfig
-from attnmt.model.layers import CELLS, Sublayer, run_cells
+from attnmt.model.layers import CELLS, Residual, run_cells
 
 
 class OneWay(nn.Module):
+    """A recurrent layer that reads from left to right."""
+
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         self.rnn = CELLS[config.cell](config.width, config.width, batch_first=True)
 
-    def forward(self, x: Tensor, real: Tensor) -> Tensor:
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         return run_cells(self.rnn, x)
 
 
 class Bidirectional(nn.Module):
-    """The backward network reads each row reversed within its length.
+    """Two recurrent layers of half the width, one for each direction, with outputs side by side.
 
-    So padding comes last for both, and cannot leak in; packed sequences are far slower.
+    The backward one reads each row reversed within its length. So padding comes last for both, and
+    cannot leak in; packed sequences are far slower.
     """
 
     def __init__(self, config: ModelConfig) -> None:
@@ -27,14 +34,16 @@ class Bidirectional(nn.Module):
         self.forwards = CELLS[config.cell](config.width, config.width // 2, batch_first=True)
         self.backwards = CELLS[config.cell](config.width, config.width // 2, batch_first=True)
 
-    def forward(self, x: Tensor, real: Tensor) -> Tensor:
-        rows, columns = real.shape
-        place = torch.arange(columns, device=x.device)
-        mirror = torch.where(real, real.sum(1, keepdim=True) - 1 - place, place)
-        mirror = (mirror + columns * torch.arange(rows, device=x.device)[:, None]).flatten()
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        rows, columns = mask.shape
+        position = torch.arange(columns, device=x.device)
+        reversed_index = torch.where(mask, mask.sum(1, keepdim=True) - 1 - position, position)
+        reversed_index = (
+            reversed_index + columns * torch.arange(rows, device=x.device)[:, None]
+        ).flatten()
 
         def reverse(y: Tensor) -> Tensor:
-            return y.reshape(-1, y.shape[2]).index_select(0, mirror).view(rows, columns, -1)
+            return y.reshape(-1, y.shape[2]).index_select(0, reversed_index).view(rows, columns, -1)
 
         backwards = reverse(run_cells(self.backwards, reverse(x)))
         return torch.cat([run_cells(self.forwards, x), backwards], dim=2)
@@ -47,8 +56,8 @@ class Convolutional(nn.Module):
         super().__init__()
         self.convolution = nn.Conv1d(config.width, 2 * config.width, 5, padding=2)
 
-    def forward(self, x: Tensor, real: Tensor) -> Tensor:
-        x = (x * real[..., None]).transpose(1, 2)
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        x = (x * mask[..., None]).transpose(1, 2)
         return nn.functional.glu(self.convolution(x), dim=1).transpose(1, 2)
 
 
@@ -56,28 +65,32 @@ _LAYERS = {"one_way": OneWay, "bidirectional": Bidirectional, "convolutional": C
 
 
 class Encoder(nn.Module):
+    """Gives a state for each source token, and a summary of the sentence."""
+
     def __init__(self, config: ModelConfig, dropout: float) -> None:
         super().__init__()
         self.config = config
         count = range(config.encoder_layers)
         self.layers = nn.ModuleList(_LAYERS[config.encoder](config) for _ in count)
-        self.around = nn.ModuleList(Sublayer(config.width, config.residual, dropout) for _ in count)
+        self.residuals = nn.ModuleList(
+            Residual(config.width, config.residual, dropout) for _ in count
+        )
         self.norm = nn.LayerNorm(config.width) if config.residual else nn.Identity()
 
-    def forward(self, x: Tensor, real: Tensor) -> Tensor:
-        """x [B, S, D] and real [B, S], false on padding, give states [B, S, D]."""
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        """Embeddings [B, S, D] to states [B, S, D]."""
         if self.config.encoder == "convolutional":
             x = x + _positions(x)
-        for layer, around in zip(self.layers, self.around, strict=True):
-            assert isinstance(around, Sublayer)
-            x = around.leave(x, layer(around.enter(x), real))
+        for layer, residual in zip(self.layers, self.residuals, strict=True):
+            assert isinstance(residual, Residual)
+            x = residual(x, layer(residual.pre_norm(x), mask))
         return self.norm(x)
 
-    def summary(self, states: Tensor, real: Tensor) -> Tensor:
+    def summary(self, states: Tensor, mask: Tensor) -> Tensor:
         """[B, D]: where each direction finished reading, or the mean state of a convolution."""
         if self.config.encoder == "convolutional":
-            return (states * real[..., None]).sum(1) / real.sum(1, keepdim=True)
-        last = states[torch.arange(real.shape[0], device=real.device), real.sum(1) - 1]
+            return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+        last = states[torch.arange(mask.shape[0], device=mask.device), mask.sum(1) - 1]
         if self.config.encoder == "one_way":
             return last
         half = self.config.width // 2
@@ -85,7 +98,7 @@ class Encoder(nn.Module):
 
 
 def _positions(x: Tensor) -> Tensor:
-    """Sinusoids [S, D], since a convolution cannot tell where it is."""
+    """Sinusoidal position encodings [S, D], since a convolution cannot tell where it is."""
     feature = torch.arange(x.shape[2], device=x.device)
     angles = torch.arange(x.shape[1], device=x.device)[:, None] / 1000 ** (feature / x.shape[2])
     return (angles + feature % 2 * torch.pi / 2).sin()

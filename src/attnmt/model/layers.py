@@ -1,4 +1,7 @@
-"""Small parts that the encoder and the decoder share. B: sentences, T: tokens, D: width."""
+"""Dropout, residual connections, feed-forward and recurrent layers, for encoder and decoder.
+
+B: sentences, T: tokens, N: hypotheses, D: width.
+"""
 
 from contextlib import nullcontext
 
@@ -31,28 +34,33 @@ class SentenceDropout(nn.Module):
         return x * self.mask(x) if self.training and self.rate else x
 
 
-class Sublayer(nn.Module):
-    """What goes around a layer: normalise its input and add its output to it, or else neither."""
+class Residual(nn.Module):
+    """A pre-norm residual connection: `residual(x, layer(residual.pre_norm(x)))`.
 
-    def __init__(self, width: int, residual: bool, dropout: float) -> None:
+    That is x + dropout(layer(norm(x))), or only dropout(layer(x)) unless `enabled`.
+    """
+
+    def __init__(self, width: int, enabled: bool, dropout: float) -> None:
         super().__init__()
-        self.residual = residual
-        self.enter = nn.LayerNorm(width) if residual else nn.Identity()
+        self.enabled = enabled
+        self.pre_norm = nn.LayerNorm(width) if enabled else nn.Identity()
         self.dropout = SentenceDropout(dropout)
 
-    def leave(self, x: Tensor, output: Tensor) -> Tensor:
-        return x + self.dropout(output) if self.residual else self.dropout(output)
+    def forward(self, x: Tensor, output: Tensor) -> Tensor:
+        return x + self.dropout(output) if self.enabled else self.dropout(output)
 
 
 class FeedForward(nn.Module):
+    """Two linear layers with a ReLU between them, inside a residual connection."""
+
     def __init__(self, width: int, hidden: int, dropout: float) -> None:
         super().__init__()
-        self.around = Sublayer(width, residual=True, dropout=dropout)
+        self.residual = Residual(width, enabled=True, dropout=dropout)
         self.up = nn.Linear(width, hidden, bias=False)
         self.down = nn.Linear(hidden, width, bias=False)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.around.leave(x, self.down(self.up(self.around.enter(x)).relu()))
+        return self.residual(x, self.down(self.up(self.residual.pre_norm(x)).relu()))
 
 
 def feed_forward(config: ModelConfig, dropout: float) -> nn.Module:
@@ -82,15 +90,13 @@ def step_cell(rnn: nn.RNNBase, x: Tensor, state: tuple[Tensor, ...]) -> tuple[Te
     weights = dict(rnn.named_parameters())
     from_input = nn.functional.linear(x, weights["weight_ih_l0"], weights["bias_ih_l0"])
     from_state = nn.functional.linear(state[0], weights["weight_hh_l0"], weights["bias_hh_l0"])
-    sizes = [rnn.hidden_size]
     if isinstance(rnn, nn.LSTM):
-        write, keep, new, show = (from_input + from_state).split(sizes * 4, dim=1)
-        cell = keep.sigmoid() * state[1] + write.sigmoid() * new.tanh()
-        return show.sigmoid() * cell.tanh(), cell
+        input_gate, forget_gate, cell_gate, output_gate = (from_input + from_state).chunk(4, dim=1)
+        cell = forget_gate.sigmoid() * state[1] + input_gate.sigmoid() * cell_gate.tanh()
+        return output_gate.sigmoid() * cell.tanh(), cell
     if isinstance(rnn, nn.GRU):
-        (reset_x, keep_x, new_x), (reset_h, keep_h, new_h) = (
-            part.split(sizes * 3, dim=1) for part in (from_input, from_state)
-        )
-        new = (new_x + (reset_x + reset_h).sigmoid() * new_h).tanh()
-        return (new + (keep_x + keep_h).sigmoid() * (state[0] - new),)
+        reset_x, update_x, candidate_x = from_input.chunk(3, dim=1)
+        reset_h, update_h, candidate_h = from_state.chunk(3, dim=1)
+        candidate = (candidate_x + (reset_x + reset_h).sigmoid() * candidate_h).tanh()
+        return (candidate + (update_x + update_h).sigmoid() * (state[0] - candidate),)
     return ((from_input + from_state).tanh(),)
