@@ -14,7 +14,7 @@ help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
 
 demo: $(INSTALLED)-base ## the whole pipeline on a synthetic corpus, in demo/, with no network
-	test -d demo/.git || $(PY) -m attnmt init demo > /dev/null
+	$(PY) -m attnmt init $(if $(wildcard demo/.git),--upgrade) demo > /dev/null
 	cd demo && $(PY) -m attnmt run --preset demo
 	@printf '\nThis corpus is synthetic, so its scores say nothing of real text. From its test set:\n\n'
 	@cd demo && sed 1d data/clean/test.tsv | cut -f 1 | uniq | sed -n 1,5p > sentences.txt
@@ -25,7 +25,7 @@ run: $(INSTALLED)-base ## the pipeline, as params.yaml sets it: by default on th
 	$(PY) -m attnmt run
 
 test: $(INSTALLED)-dev ## the default tests
-	$(PY) -m pytest
+	$(PY) -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadscope
 
 test-slow: $(INSTALLED)-slow ## the long tests: kills, shared stores, installs, big corpora
 	$(PY) -m pytest -m slow

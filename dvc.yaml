@@ -1,17 +1,18 @@
-# Each stage runs pipeline/NAME.py. Its deps name the code that it imports, so that editing that
-# code reruns it and editing other code does not. `exec` lets a stage notice that DVC was killed.
+# Each stage runs pipeline/NAME.py. data/fingerprints/NAME.json stands for the code that the script
+# imports, so a change to that code reruns the stage. `exec` lets a stage notice a killed DVC.
 stages:
   download:
-    desc: Copy the corpus into data/raw
-    cmd:
-    - exec python -m pipeline.download
-    - exec python -m pipeline.vectors
-    # Params may name URLs, lists of files or no file, none of which can be a dependency. So this
-    # stage always runs, compares the files itself, and changes its outputs only if they differ.
+    desc: Copy the corpus and any parent model into data/, and fingerprint each stage's code
+    cmd: exec python -m pipeline.download
+    # DVC cannot watch these inputs. So this stage always runs, and compares them itself.
     always_changed: true
     params:
     - corpus
     outs:
+    - data/fingerprints:
+        persist: true
+    - data/parent:
+        persist: true
     - data/raw:
         persist: true
     - data/vectors.json:
@@ -21,17 +22,8 @@ stages:
     desc: Drop bad pairs, and split the rest so that no sentence is on two sides
     cmd: exec python -m pipeline.clean
     deps:
+    - data/fingerprints/clean.json
     - data/raw
-    - pipeline/clean.py
-    - src/attnmt/corpus
-    - src/attnmt/checksum.py
-    - src/attnmt/credentials.py
-    - src/attnmt/errors.py
-    - src/attnmt/folding.py
-    - src/attnmt/languages.py
-    - src/attnmt/pairs.py
-    - src/attnmt/paths.py
-    - src/attnmt/section.py
     params:
     - corpus
     - clean
@@ -46,25 +38,9 @@ stages:
     desc: Learn the vocabularies from the training pairs, and turn text into ids
     cmd: exec python -m pipeline.tokenize
     deps:
+    - data/fingerprints/tokenize.json
     - data/clean
-    - pipeline/tokenize.py
-    - src/attnmt/model
-    - src/attnmt/text
-    - src/attnmt/project/root.py
-    - src/attnmt/tracking/config.py
-    - src/attnmt/tracking/registry.py
-    - src/attnmt/tracking/store.py
-    - src/attnmt/bundle.py
-    - src/attnmt/checksum.py
-    - src/attnmt/cores.py
-    - src/attnmt/credentials.py
-    - src/attnmt/errors.py
-    - src/attnmt/folding.py
-    - src/attnmt/pairs.py
-    - src/attnmt/paths.py
-    - src/attnmt/references.py
-    - src/attnmt/section.py
-    - src/attnmt/tokenized.py
+    - data/parent
     params:
     - tokenize
     outs:
@@ -76,33 +52,14 @@ stages:
     # through a training. They must be turned off before Python starts.
     cmd: exec env GLIBC_TUNABLES=glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0 python -m pipeline.train
     deps:
+    - data/fingerprints/train.json
     - data/tokenized
     - data/vectors.json
-    - pipeline/train.py
-    - src/attnmt/model
-    - src/attnmt/runtime
-    - src/attnmt/text
-    - src/attnmt/training
-    - src/attnmt/project/finished.py
-    - src/attnmt/project/root.py
-    - src/attnmt/search/batch.py
-    - src/attnmt/search/greedy.py
-    - src/attnmt/tracking/runs.py
-    - src/attnmt/tracking/store.py
-    - src/attnmt/bundle.py
-    - src/attnmt/checksum.py
-    - src/attnmt/credentials.py
-    - src/attnmt/errors.py
-    - src/attnmt/folding.py
-    - src/attnmt/languages.py
-    - src/attnmt/pairs.py
-    - src/attnmt/paths.py
-    - src/attnmt/section.py
     params:
     - model
     - train
     outs:
-    - models/model
+    - models/trained
     metrics:
     - reports/train.json:
         cache: false
@@ -112,36 +69,23 @@ stages:
         x: step
         y: train_loss
 
+  export:
+    desc: Add int8 ONNX graphs to the trained model
+    cmd: exec python -m pipeline.export
+    deps:
+    - data/fingerprints/export.json
+    - data/tokenized
+    - models/trained
+    outs:
+    - models/model
+
   evaluate:
     desc: Score the model on the test set, and draw its curves and heat maps
     cmd: exec python -m pipeline.evaluate
     deps:
+    - data/fingerprints/evaluate.json
     - data/clean
     - models/model
-    - pipeline/evaluate.py
-    - src/attnmt/evaluation
-    - src/attnmt/inference
-    - src/attnmt/model
-    - src/attnmt/runtime
-    - src/attnmt/search
-    - src/attnmt/text
-    - src/attnmt/project/root.py
-    - src/attnmt/tracking/config.py
-    - src/attnmt/tracking/registry.py
-    - src/attnmt/tracking/store.py
-    - src/attnmt/bundle.py
-    - src/attnmt/checksum.py
-    - src/attnmt/cores.py
-    - src/attnmt/credentials.py
-    - src/attnmt/errors.py
-    - src/attnmt/folding.py
-    - src/attnmt/languages.py
-    - src/attnmt/pairs.py
-    - src/attnmt/paths.py
-    - src/attnmt/references.py
-    - src/attnmt/results.py
-    - src/attnmt/section.py
-    - src/attnmt/translator.py
     params:
     - decode
     - evaluate

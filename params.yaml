@@ -54,7 +54,7 @@ train:
   dropout: null
   label_smoothing: 0.1
   teacher_forcing: 1.0      # how often the decoder is fed the reference, not its own guess
-  augment: 0.25             # the share of pairs shown untidy, renamed or joined
+  augment: 0.25             # the share of pairs shown noisy, renamed or joined
   source_vectors: null      # a word2vec text file to start the embeddings from
   target_vectors: null
   freeze_vectors: false

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from attnmt.common.processes import usable_cores
 from attnmt.errors import clean_exit
-from attnmt.project.launch import dvc_environment
+from attnmt.project.dvc import dvc_environment
 from benchmarks import peer, speed, training, ways
 from benchmarks.bench import Bench, read_splits
 from benchmarks.report import report

@@ -20,10 +20,11 @@ from attnmt import Translator
 from attnmt.common.pairs import Pair, read_pairs, write_pairs
 from attnmt.errors import clean_exit
 from attnmt.model.config import ModelConfig
+from attnmt.stages.export import export_model
 from attnmt.stages.tokenize import write_inputs
 from attnmt.text.config import TokenizeConfig
 from attnmt.training.config import TrainConfig
-from attnmt.training.fit import Fit
+from attnmt.training.fit import Training
 from benchmarks.bench import read_splits
 
 # Against float32 on the CPU: the most that BLEU and a sentence's mean log-probability may differ.
@@ -35,9 +36,9 @@ def train(data: Path, work: Path, config: TrainConfig) -> Path:
         write_pairs(work / f"{split}.tsv", pairs)
     write_inputs(work, work / "ids", TokenizeConfig(), None)
     started = time.perf_counter()
-    Fit(work / "ids", ModelConfig(), config, work / "checkpoints").run(work / "model", print)
+    Training(work / "ids", ModelConfig(), config, work / "checkpoints").run(work / "trained", print)
     print(f"training: {time.perf_counter() - started:.1f} s")
-    return work / "model"
+    return export_model(trained=work / "trained", tokenized=work / "ids", out=work / "model").folder
 
 
 def check(model: Path, pairs: list[Pair], device: str, lines: int) -> bool:

@@ -12,7 +12,7 @@ from pathlib import Path
 from attnmt import paths
 from attnmt.corpus.config import SPLITS
 from attnmt.errors import UserError
-from attnmt.project.launch import DVC
+from attnmt.project.dvc import DVC
 from benchmarks.bench import Bench, write_lines
 
 ATTNMT = str(Path(sys.executable).with_name("attnmt"))
@@ -77,4 +77,4 @@ def _stage_seconds(bench: Bench, project: Path, command: Sequence[str]) -> tuple
     end = time.perf_counter()
     if process.returncode:
         raise bench.failure(command)
-    return end - begin, starts.get("evaluate", end) - starts["train"]
+    return end - begin, starts.get("export", end) - starts["train"]

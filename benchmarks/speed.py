@@ -9,7 +9,7 @@ from statistics import median
 
 from attnmt import paths
 from attnmt.errors import UserError
-from attnmt.project.launch import DVC
+from attnmt.project.dvc import DVC
 from attnmt.translator import Translator
 from benchmarks import peer
 from benchmarks.bench import Bench, write_lines

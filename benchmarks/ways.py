@@ -9,11 +9,10 @@ from pathlib import Path
 from random import Random
 from statistics import median
 
-from attnmt.inference.defaults import default_decoding
+from attnmt.decoding.config import DecodeConfig
+from attnmt.inference.translator import default_decoding
 from attnmt.model.bundle import Bundle
-from attnmt.params import Params
-from attnmt.tracking.outputs import Outputs
-from attnmt.tracking.package import save_pyfunc
+from attnmt.tracking.pyfunc import save_pyfunc
 from benchmarks.bench import Bench, read_lines, write_lines
 from benchmarks.ours import ATTNMT
 from benchmarks.speed import our_model
@@ -45,8 +44,7 @@ def _as_mlflow_model(bench: Bench, model: Path) -> Path:
     """The same files that the register stage puts in the registry."""
     folder = bench.work / "mlflow-model"
     shutil.rmtree(folder, ignore_errors=True)
-    params = Params.model_validate({"decode": default_decoding(model)})
-    save_pyfunc(Outputs(params, Bundle.open(model), scores={}, signatures={}), folder)
+    save_pyfunc(Bundle.open(model), DecodeConfig(**default_decoding(model)), folder)
     return folder
 
 

@@ -1,25 +1,7 @@
-"""Turn data/raw into data/clean/{train,dev,test}.tsv.
+"""Drop bad pairs, and split the rest into data/clean."""
 
-The counts go to reports/clean.json, a DVC metric. reports/skipped.tsv, an ordinary output, gives
-the file, line and reason of every row that was left out.
-"""
-
-import json
-
-from attnmt import paths
-from attnmt.corpus.prepare import prepare
-from attnmt.errors import clean_exit
-from attnmt.params import load_params
-
-
-def main() -> None:
-    params = load_params()
-    paths.REPORTS.mkdir(exist_ok=True)
-    skipped = paths.REPORTS / "skipped.tsv"
-    counts = prepare(params.corpus, params.clean, paths.RAW, paths.CLEAN, skipped)
-    (paths.REPORTS / "clean.json").write_text(json.dumps(counts, indent=2) + "\n", encoding="utf-8")
-
+from attnmt.stages.clean import clean_corpus
+from attnmt.stages.runner import run_stage
 
 if __name__ == "__main__":
-    with clean_exit():
-        main()
+    run_stage(clean_corpus)

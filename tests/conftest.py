@@ -34,6 +34,13 @@ def private_dvc_site_cache(tmp_path_factory):
     os.environ["DVC_SITE_CACHE_DIR"] = str(tmp_path_factory.mktemp("dvc-site-cache"))
 
 
+@pytest.fixture(autouse=True)
+def no_worker_process_fails(caplog):
+    """The main process redoes a failed worker's job, so only the log shows that it failed."""
+    yield
+    assert not [each for each in caplog.get_records("call") if each.name.endswith(".processes")]
+
+
 @pytest.fixture(scope="session")
 def tiny_model():
     """A format 1 model folder, trained on the synthetic Spanish-English corpus."""
@@ -43,7 +50,7 @@ def tiny_model():
 @pytest.fixture
 def short_limit(monkeypatch):
     """A length limit that no sentence fits in."""
-    from attnmt.inference.jobs import Planner
+    from attnmt.inference.protect import Protector
 
-    task = Planner._task
-    monkeypatch.setattr(Planner, "_task", lambda *args: task(*args)._replace(longest=2))
+    task = Protector._task
+    monkeypatch.setattr(Protector, "_task", lambda *args: task(*args)._replace(longest=2))

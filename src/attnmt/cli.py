@@ -8,7 +8,7 @@ from attnmt.errors import clean_exit
 
 COMMANDS = {
     "init": "lay out a new project",
-    "run": "run the pipeline: download, clean, tokenize, train, evaluate, register",
+    "run": "run the pipeline: download, clean, tokenize, train, export, evaluate, register",
     "corpus": "print a corpus as it is read",
     "translate": "translate arguments, a file or standard input",
     "score": "give the model's score for existing sentence pairs",

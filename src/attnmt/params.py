@@ -1,22 +1,34 @@
-"""params.yaml as a whole. Every stage validates all of it, so a typo stops the first one."""
+"""params.yaml as a whole. The first stage validates all of it, so a typo stops a run at once."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-from pydantic import Field, model_validator
-from ruamel.yaml import YAML, YAMLError
+from pydantic import Field, PositiveInt, model_validator
 
 from attnmt import paths
-from attnmt.common.section import Section
+from attnmt.common.section import Section, read_yaml
 from attnmt.corpus.config import CleanConfig, CorpusConfig
 from attnmt.decoding.config import DecodeConfig
-from attnmt.errors import UserError
 from attnmt.evaluation.config import EvaluateConfig
-from attnmt.model.config import ModelConfig
-from attnmt.studies.config import StudiesConfig
+from attnmt.model.config import AttentionKind, ModelConfig
 from attnmt.text.config import TokenizeConfig
 from attnmt.tracking.config import RegisterConfig
 from attnmt.training.config import TrainConfig
+
+
+class StudiesConfig(Section):
+    """The `studies` section, which no stage reads."""
+
+    # Training pairs to sample; null stands for all of them.
+    sizes: list[PositiveInt | None] = Field(default=[30_000, 60_000, 90_000, None], min_length=1)
+    attention: list[AttentionKind] = Field(default=["none", "dot", "additive"], min_length=1)
+    sentences: list[str] = [
+        "hace mucho frio aqui",
+        "Ya no hay comida",
+        "Mi casa es de color azul",
+        "Solo sé que no sé nada",
+        "Mañana no trabajo",
+    ]
 
 
 class Params(Section):
@@ -40,19 +52,6 @@ class Params(Section):
             if self.tokenize.parent is not None:
                 raise ValueError(f"{vectors} would overwrite what tokenize.parent has learnt")
         return self
-
-
-def read_yaml(path: Path, typ: str = "safe") -> dict[str, Any]:
-    """A file of sections, read as DVC reads it. With `typ="rt"` its comments come along."""
-    try:
-        sections = YAML(typ=typ).load(path.read_bytes())
-    except FileNotFoundError:
-        raise UserError(f"there is no {path} here: `attnmt init DIR` lays out a project") from None
-    except YAMLError as error:
-        raise UserError(f"{path} is not valid YAML: {error}") from None
-    if not isinstance(sections, dict | None):
-        raise UserError(f"{path} must hold sections of keys and values")
-    return sections or {}
 
 
 def load_params(path: Path = paths.PARAMS) -> Params:

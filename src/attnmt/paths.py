@@ -4,8 +4,11 @@ import os
 from pathlib import Path
 
 PARAMS = Path("params.yaml")
+PIPELINE = Path("dvc.yaml")
 LOCK = Path("dvc.lock")
 SCRIPTS = Path("pipeline")
+RECORD = Path("attnmt.json")
+PACKAGE = Path("src/attnmt")
 RAW = Path("data/raw")
 VECTORS = Path("data/vectors.json")
 PARENT = Path("data/parent")
@@ -23,4 +26,4 @@ def project_root() -> Path:
     if root := os.environ.get("DVC_ROOT"):
         return Path(root).resolve()
     here = Path.cwd()
-    return next((up for up in (here, *here.parents) if (up / "dvc.yaml").is_file()), here)
+    return next((up for up in (here, *here.parents) if (up / PIPELINE).is_file()), here)

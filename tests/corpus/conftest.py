@@ -7,9 +7,9 @@ import pytest
 
 from attnmt.common.pairs import read_pairs
 from attnmt.corpus import fetch
+from attnmt.corpus.clean import clean_and_split
 from attnmt.corpus.config import SPLITS, CleanConfig, CorpusConfig
 from attnmt.corpus.gather import gather
-from attnmt.corpus.prepare import prepare
 from attnmt.corpus.read import read_sources
 from attnmt.corpus.tally import Tally
 
@@ -55,7 +55,7 @@ def stages():
     def run(clean=None, **corpus):
         config, raw, out = CorpusConfig(**corpus), Path("data/raw"), Path("data/clean")
         gather(config, raw, Path.cwd())
-        counts = prepare(config, CleanConfig(**clean or {}), raw, out, Path("skipped.tsv"))
+        counts = clean_and_split(config, CleanConfig(**clean or {}), raw, out, Path("skipped.tsv"))
         splits = {name: list(read_pairs(out / f"{name}.tsv")) for name in SPLITS}
         return splits | {"counts": json.loads(json.dumps(counts))}
 

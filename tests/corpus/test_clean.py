@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from attnmt.common.folding import sentence_key
-from attnmt.corpus import prepare, split
+from attnmt.corpus import clean as cleaning
+from attnmt.corpus import split
 from attnmt.corpus.config import SPLITS, CleanConfig
 from attnmt.errors import UserError
 
@@ -147,7 +148,7 @@ def test_nothing_is_held_out_of_eleven_pairs(save, stages, capsys):
 
 
 def test_a_corpus_past_the_limit_is_refused(save, stages, monkeypatch):
-    monkeypatch.setattr(prepare, "MAX_PAIRS", 10)
+    monkeypatch.setattr(cleaning, "MAX_PAIRS", 10)
     with pytest.raises(UserError, match="limit of 10 pairs"):
         stages(source=save("a.tsv", numbered(11)))
 

@@ -14,7 +14,7 @@ from attnmt.decoding.searcher import Searcher
 from attnmt.decoding.torch_engine import TorchEngine
 from attnmt.errors import UserError
 from attnmt.model.network import Network
-from attnmt.text.symbols import END, SLOT_IDS
+from attnmt.text.symbols import END, PLACEHOLDER_IDS
 from tests.model.samples import random_network
 from tests.model.variants import variant
 
@@ -88,11 +88,11 @@ def test_constraints(tokens, allowed):
     assert Task([14, 4, 15, END], 3, 12, 4, frozenset({4})).allows(tokens) is allowed
 
 
-@given(st.sets(st.sampled_from(SLOT_IDS), max_size=2), st.integers(2, 6))
+@given(st.sets(st.sampled_from(PLACEHOLDER_IDS), max_size=2), st.integers(2, 6))
 def test_even_a_random_network_avoids_loops_and_stray_placeholders(placeholders, shortest):
     task = Task([14, *placeholders, 15, END], shortest, 14, 4, frozenset(placeholders))
-    (found,) = Searcher(engine(20), DecodeConfig(beam=2)).best([task])
-    placed = [token for token in found.tokens if token in SLOT_IDS]
+    [[found, *_]] = Searcher(engine(20), DecodeConfig()).constrained([task], 6)
+    placed = [token for token in found.tokens if token in PLACEHOLDER_IDS]
     assert len(placed) == len(set(placed))
     assert set(placed) <= placeholders
     assert task._replace(required=frozenset()).allows([*found.tokens[:-1], END])

@@ -5,7 +5,7 @@ from matplotlib import font_manager
 from matplotlib.image import imread
 
 from attnmt.errors import UserError
-from attnmt.evaluation.fonts import MAIN, families_for
+from attnmt.evaluation.canvas import MAIN, families_for
 from attnmt.evaluation.heatmap import MAX_WORDS, draw_attention
 from attnmt.evaluation.markdown import markdown_table
 from attnmt.inference.results import Attention

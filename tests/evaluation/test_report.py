@@ -8,8 +8,8 @@ import pytest
 
 from attnmt.common.pairs import write_pairs
 from attnmt.evaluation.config import EvaluateConfig
-from attnmt.evaluation.report import evaluate
-from attnmt.evaluation.selection import select_pairs
+from attnmt.evaluation.report import write_report
+from attnmt.evaluation.sentences import select_pairs
 from attnmt.translator import Translator
 
 BRIEF = EvaluateConfig(resamples=100, examples=0, heat_maps=1)
@@ -30,7 +30,7 @@ def test_the_stage_agrees_with_the_translator_and_with_sacrebleus_command(
 ):
     test = [*pairs[:60], pairs[0]._replace(target='"Another $wording$," she said.')]
     translator = Translator(tiny_model)
-    summary = evaluate(translator, splits(tmp_path, [], test), EvaluateConfig(), tmp_path)
+    summary = write_report(translator, splits(tmp_path, [], test), EvaluateConfig(), tmp_path)
 
     folder = tmp_path / "evaluation"
     _, *rows = (line.split("\t") for line in (folder / "translations.tsv").read_text().splitlines())
@@ -52,7 +52,9 @@ def test_the_stage_agrees_with_the_translator_and_with_sacrebleus_command(
 
 
 def test_with_no_test_set_the_scores_are_said_to_mean_nothing(tiny_model, pairs, tmp_path):
-    summary = evaluate(Translator(tiny_model), splits(tmp_path, pairs[:11], []), BRIEF, tmp_path)
+    summary = write_report(
+        Translator(tiny_model), splits(tmp_path, pairs[:11], []), BRIEF, tmp_path
+    )
     scores = read(tmp_path / "scores.json")
     assert (scores["sentences"], scores["held_out"]) == (11, 0)
     assert "mean nothing" in summary
@@ -64,7 +66,9 @@ def test_a_model_without_attention_says_so(phrasebook, pairs, tmp_path):
     translator.bundle = SimpleNamespace(
         parent=None, history=lambda: history, model=SimpleNamespace(attends=False)
     )
-    assert "no attention" in evaluate(translator, splits(tmp_path, [], pairs[:3]), BRIEF, tmp_path)
+    assert "no attention" in write_report(
+        translator, splits(tmp_path, [], pairs[:3]), BRIEF, tmp_path
+    )
     assert not (tmp_path / "evaluation/attention.png").exists()
 
 

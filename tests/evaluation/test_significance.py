@@ -24,9 +24,9 @@ def test_a_clear_gain_is_significant_and_its_reverse_is_a_loss(wrong_on, pairs):
     assert backward.bleu.worse and not backward.bleu.better
     assert backward.bleu.high == pytest.approx(-forward.bleu.low)
 
-    gains = [change.gain for change in forward.most_better]
+    gains = [change.gain for change in forward.gains]
     assert len(gains) == 5 and gains == sorted(gains, reverse=True)
-    [worse] = forward.most_worse
+    [worse] = forward.losses
     assert (worse.source, worse.first) == pairs[-1][:2]
     assert forward.first_speed > 0 and forward.second_speed > 0
 
@@ -35,7 +35,7 @@ def test_identical_models_do_not_differ(wrong_on, pairs):
     result = compare(wrong_on(pairs[:40]), wrong_on(pairs[:40]), pairs)
     assert (result.bleu.low, result.bleu.gain, result.bleu.high) == (0, 0, 0)
     assert not result.bleu.better and not result.bleu.worse
-    assert result.most_better == result.most_worse == []
+    assert result.gains == result.losses == []
 
 
 def test_one_better_sentence_is_not_significant(wrong_on, pairs):

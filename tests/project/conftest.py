@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from attnmt.project.launch import dvc_environment
-from attnmt.project.settings import edit_params
+from attnmt.common.fingerprints import PACKAGE
+from attnmt.project.dvc import dvc_environment
+from attnmt.project.edit import edit_params
 
 SMALL = [
     "corpus.synthetic_pairs=1500",
@@ -37,6 +38,16 @@ class Project:
         project.attnmt("init", ".")
         edit_params(folder / "params.yaml", "demo", [*SMALL, *settings])
         return project
+
+    def add_package(self):
+        """Give the project its own copy of attnmt to edit and run, as a clone has."""
+        ignore = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(PACKAGE, self.folder / "src/attnmt", ignore=ignore)
+        self.env["PYTHONPATH"] = str(self.folder / "src")
+
+    def edit(self, name, text="# edited\n"):
+        with (self.folder / name).open("a") as file:
+            file.write(text)
 
     def copy(self, folder):
         return Project(shutil.copytree(self.folder, folder, symlinks=True))
@@ -77,7 +88,7 @@ class Project:
         return json.loads((self.folder / name).read_text())
 
     def weights(self):
-        files = sorted((self.folder / "models/model").glob("*.safetensors"))
+        files = sorted((self.folder / "models/trained").glob("*.safetensors"))
         assert files
         return [file.read_bytes() for file in files]
 

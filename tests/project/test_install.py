@@ -13,7 +13,7 @@ from urllib.parse import unquote, urlsplit
 import pytest
 import requests
 
-from attnmt.project.layout import TEMPLATE
+from attnmt.project.create import TEMPLATE
 
 pytestmark = pytest.mark.slow
 

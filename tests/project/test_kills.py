@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGKILL]
-STAGES = ["download", "clean", "tokenize", "train", "evaluate", "register"]
+STAGES = ["download", "clean", "tokenize", "train", "export", "evaluate", "register"]
 
 
 def start(project):
@@ -28,7 +28,10 @@ def start(project):
 
 def test_a_stage_does_not_outlive_a_killed_dvc(new_project):
     project = new_project()
-    script = "import pathlib, time\npathlib.Path('begun').touch()\ntime.sleep(600)\n"
+    script = (
+        "import pathlib, time\nfrom attnmt.stages.runner import run_stage\n"
+        "run_stage(lambda: pathlib.Path('begun').touch(), lambda: time.sleep(600))\n"
+    )
     (project.folder / "pipeline/download.py").write_text(script)
     project.env = {"SHELL": "/bin/sh"}
     dvc = start(project)
@@ -102,12 +105,12 @@ def test_twenty_kills_end_in_the_same_weights_and_one_run(new_project):
     seconds = stage_seconds(unbroken)
     broken.env = {"ATTNMT_CHECKPOINT_SECONDS": "0.5"}
     chance, log = random.Random(1), ""
-    counts = {"download": 1, "clean": 2, "tokenize": 2, "train": 10, "evaluate": 2, "register": 3}
+    counts = dict(zip(STAGES, [1, 2, 2, 9, 1, 2, 3], strict=True))
     for kill, stage in enumerate(Counter(counts).elements()):
         number, stopped = SIGNALS[kill % 3], False
         # Ctrl-C reaches the whole group, while `kill` may name DVC alone.
         whole_group = number == signal.SIGINT or chance.random() < 0.5
-        # Training resumes, so its ten kills must share its length between them.
+        # Training resumes, so its kills must share its length between them.
         delay = chance.uniform(0, 0.4 if stage == "train" else 0.6) * seconds[stage]
         while not stopped:
             stopped, output = interrupt(broken, stage, delay, number, whole_group)
@@ -133,9 +136,7 @@ def test_a_training_that_dvc_did_not_record_is_not_done_again(project):
     project.set("train.seed=2")
     project.call("python", "-m", "pipeline.train")
     weights = project.weights()
-    assert not list(project.folder.glob("checkpoints/*"))
-    assert "Resuming from step 20" in project.dvc("repro", "train")
+    assert "Resuming from step 20" in project.dvc("repro")
     assert project.weights() == weights
-    assert "Resuming" not in project.dvc("repro", "--force", "--single-item", "train")
-    project.repro()
     assert not list(project.folder.rglob("*.pt"))
+    assert "Resuming" not in project.dvc("repro", "--force", "--single-item", "train")

@@ -1,6 +1,6 @@
+import json
 import os
 import subprocess
-import sys
 
 import pytest
 
@@ -24,8 +24,8 @@ def test_init_commits_a_default_project_with_no_git_identity(tmp_path, monkeypat
     main(["init", str(folder)])
     assert load_params(folder / "params.yaml") == Params()
     assert git(folder, "status", "--porcelain", "--ignored") == ""
-    assert "src/attnmt/presets/demo.yaml" in git(folder, "ls-files")
-    assert "__pycache__" not in git(folder, "ls-files")
+    assert not (folder / "src").exists()
+    assert all(len(file.read_text().splitlines()) <= 10 for file in folder.glob("pipeline/*"))
 
 
 def test_init_leaves_an_existing_git_identity_in_force(tmp_path, monkeypatch):
@@ -39,9 +39,10 @@ def test_init_keeps_the_users_files_and_commits_none_of_them(tmp_path):
     git(tmp_path, "init", "--quiet")
     (tmp_path / "pairs.tsv").write_text("Go.\tVe.\n")
     (tmp_path / ".gitignore").write_text("secrets.txt")
+    (tmp_path / "README.md").write_text("Mine")
     git(tmp_path, "add", "pairs.tsv")
     main(["init", str(tmp_path)])
-    assert git(tmp_path, "status", "--porcelain") == "A  pairs.tsv\n"
+    assert git(tmp_path, "status", "--porcelain") == "A  pairs.tsv\n?? README.md\n"
     assert {"secrets.txt", "/data/raw"} <= set((tmp_path / ".gitignore").read_text().splitlines())
 
 
@@ -51,29 +52,32 @@ def test_init_overwrites_nothing(tmp_path):
     assert [file.name for file in tmp_path.iterdir()] == ["params.yaml"]
 
 
-def test_stages_run_the_projects_own_copy_of_the_code(new_project):
+def test_another_attnmt_runs_nothing_and_names_both_ways_on(project):
+    record = project.folder / "attnmt.json"
+    record.write_text(json.dumps(project.json("attnmt.json") | {"code": "0", "origin": "a b.whl"}))
+    project.set("train.seed=2")
+    params, weights = (project.folder / "params.yaml").read_text(), project.weights()
+    for output in (
+        project.dvc("repro", succeeds=False),
+        project.attnmt("run", "-S", "train.seed=3", succeeds=False),
+    ):
+        assert "--no-deps 'a b.whl'" in output and "attnmt init --upgrade ." in output
+        assert "Traceback" not in output
+    assert ((project.folder / "params.yaml").read_text(), project.weights()) == (params, weights)
+
+
+def test_a_projects_own_package_runs_for_both_stages_and_commands_or_for_neither(new_project):
     project = new_project()
-    found = project.call(sys.executable, "-c", "import pipeline, attnmt; print(attnmt.__file__)")
-    assert found.strip() == str(project.folder / "src/attnmt/__init__.py")
-
-
-def test_upgrade_replaces_the_code_and_keeps_the_settings(new_project):
-    project = new_project("old", "decode.beam=2")
-    params, code = project.folder / "params.yaml", project.folder / "src/attnmt"
-    current, settings = (code / "cli.py").read_text(), load_params(params)
-    (code / "cli.py").write_text("older")
-    (code / "dropped.py").touch()
-    params.write_text(params.read_text().replace("  encoding: utf-8\n", ""))
-
-    assert "commit these changes first" in refusal("init", "--upgrade", project.folder)
-    assert (code / "cli.py").read_text() == "older"
-
-    project.commit()
-    main(["init", "--upgrade", str(project.folder)])
-    assert (code / "cli.py").read_text() == current
-    assert not (code / "dropped.py").exists()
-    assert load_params(params) == settings
-    assert "encoding: utf-8" in params.read_text()
+    project.add_package()
+    config = project.folder / "src/attnmt/model/config.py"
+    config.write_text(config.read_text().replace("    cell:", "    extra: int = 0\n    cell:"))
+    project.attnmt("run", "--no-run", "-S", "model.extra=1")
+    project.call("python", "-m", "pipeline.download")
+    project.env = {}
+    for command in (["attnmt", "run"], ["pipeline.download"]):
+        assert "differs from the installed" in project.call(
+            "python", "-m", *command, succeeds=False
+        )
 
 
 def test_commands_outside_a_project_say_so(tmp_path, monkeypatch):

@@ -4,10 +4,11 @@ import subprocess
 import pytest
 from ruamel.yaml import YAML
 
+from attnmt.common.section import read_yaml
 from attnmt.errors import UserError
-from attnmt.params import Params, load_params, read_yaml
+from attnmt.params import Params, load_params
 from attnmt.paths import project_root
-from attnmt.project.layout import TEMPLATE
+from attnmt.project.create import TEMPLATE
 from attnmt.project.presets import defaults
 
 

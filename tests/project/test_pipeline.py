@@ -1,9 +1,17 @@
 """The real dvc.yaml on a small synthetic corpus."""
 
+import shutil
+import sys
+import time
+from subprocess import PIPE, STDOUT
+
 import pytest
 from dvc.repo import Repo
+from filelock import FileLock
 
+from attnmt.common.section import parse_yaml, read_yaml
 from attnmt.corpus.synthetic import generate
+from attnmt.model.bundle import Bundle
 
 
 def test_one_run_gives_one_finished_run_and_a_champion(trained):
@@ -20,6 +28,7 @@ def test_git_gets_the_lock_and_the_small_reports_and_no_path(trained):
     reports = ["clean.json", "history.csv", "scores.json", "signatures.json", "train.json"]
     assert added == ["dvc.lock", "params.yaml", *(f"reports/{name}" for name in reports)]
     assert not any(str(trained.folder) in (trained.folder / name).read_text() for name in added)
+    assert len(trained.call("git", "ls-files").split()) <= 25
 
 
 def test_dvc_shows_metrics_and_plots_with_no_flags(project):
@@ -55,7 +64,7 @@ def stale(project):
         return {name.split(":")[-1] for name in repo.status()} - {"download", "register"}
 
 
-EDITS = {
+SETTINGS = {
     "clean.max_characters=99": {"clean"},
     "tokenize.seed=2": {"tokenize"},
     "model.width=16": {"train"},
@@ -64,36 +73,90 @@ EDITS = {
     "evaluate.examples=1": {"evaluate"},
     "register.auto_promote=true": set(),
     "studies.sentences=[Hola]": set(),
-    "src/attnmt/corpus/config.py": {"clean"},
-    "src/attnmt/text/config.py": {"tokenize", "train", "evaluate"},
-    "src/attnmt/training/config.py": {"train"},
-    "src/attnmt/search/beam.py": {"evaluate"},
-    "src/attnmt/translator.py": {"evaluate"},
-    "src/attnmt/evaluation/metrics.py": {"evaluate"},
-    "src/attnmt/tracking/registry.py": {"tokenize", "evaluate"},
-    "src/attnmt/serving/app.py": set(),
-    "src/attnmt/cli.py": set(),
 }
 
 
-def test_each_edit_makes_exactly_the_right_stages_stale(project):
-    found = {}
-    for edit in EDITS:
-        file = project.folder / ("params.yaml" if "=" in edit else edit)
-        before = file.read_bytes()
-        if "=" in edit:
-            project.set(edit)
-        else:
-            file.write_bytes(before + b"# edited\n")
-        found[edit] = stale(project)
-        file.write_bytes(before)
-    assert found == EDITS
+def test_each_setting_makes_exactly_the_right_stages_stale(project):
+    found, params = {}, project.folder / "params.yaml"
+    before = params.read_bytes()
+    for setting in SETTINGS:
+        project.set(setting)
+        found[setting] = stale(project)
+        params.write_bytes(before)
+    assert found == SETTINGS
 
 
-def test_editing_the_registry_code_trains_nothing(project):
-    with (project.folder / "src/attnmt/tracking/registry.py").open("a") as file:
-        file.write("# edited\n")
-    assert project.repro("train") == ["tokenize"]
+def test_a_failed_export_and_its_mend_cost_no_training(project):
+    project.add_package()
+    project.edit("src/attnmt/export/graphs.py", "raise SystemExit('broken export')\n")
+    output = project.dvc("repro", succeeds=False)
+    assert "broken export" in output and "Running stage 'train'" not in output
+    assert "dvc checkout" in project.attnmt("translate", "Yo como.", succeeds=False)
+    graphs = project.folder / "src/attnmt/export/graphs.py"
+    graphs.write_text(graphs.read_text().replace("raise SystemExit('broken export')", "# mended"))
+    assert project.repro() == ["export"]
+
+
+def test_params_edited_during_training_are_not_recorded_and_a_second_run_writes_nothing(project):
+    project.set("train.seed=2")
+    params, lock = project.folder / "params.yaml", (project.folder / "dvc.lock").read_text()
+    before = params.read_text()
+    # After training, the stage waits for a lock that this test holds.
+    (project.folder / "pipeline/train.py").write_text(
+        "import pathlib, filelock\n"
+        "from attnmt.stages.runner import run_stage\n"
+        "from attnmt.stages.train import train_model\n"
+        "def wait():\n"
+        "    pathlib.Path('trained').touch()\n"
+        "    filelock.FileLock('gate').acquire()\n"
+        "run_stage(train_model, wait)\n"
+    )
+    with FileLock(project.folder / "gate"):
+        dvc = project.start(sys.executable, "-m", "dvc", "repro", stdout=PIPE, stderr=STDOUT)
+        while not (project.folder / "trained").exists():
+            assert dvc.poll() is None, dvc.stdout.read()
+            time.sleep(0.05)
+        assert "already running" in project.attnmt("run", "-S", "train.seed=3", succeeds=False)
+        assert params.read_text() == before
+        project.set("train.seed=3")
+    output = dvc.communicate()[0]
+    assert dvc.returncode and "`train` in params.yaml changed while `train` ran" in output
+    recorded = read_yaml(project.folder / "dvc.lock")["stages"]["train"]
+    assert recorded == parse_yaml(lock.encode(), "lock")["stages"]["train"]
+    params.write_text(before)
+    assert "Resuming from step 20" in project.dvc("repro", "train")
+
+
+def test_the_model_of_another_branch_is_refused(project):
+    project.attnmt("translate", "Yo como.")
+    config = project.folder / "models/model/config.json"
+    config.write_text(config.read_text() + "\n")
+    for _ in range(2):  # With DVC's cache, and without.
+        assert "`dvc checkout` brings" in project.attnmt("translate", "Yo como.", succeeds=False)
+        project.attnmt("translate", "--model", str(config.parent), "Yo como.")
+        shutil.rmtree(project.folder / ".dvc/cache", ignore_errors=True)
+    config.write_text(config.read_text()[:-1])
+    project.attnmt("translate", "Yo como.")
+
+
+def test_a_parents_alias_is_followed(project):
+    def parent():
+        project.call("python", "-m", "pipeline.download")
+        return project.json("data/parent/parent.json")["id"]
+
+    store, [first] = project.store(), project.versions()
+    project.set("tokenize.parent=@champion")
+    assert parent() == first.tags["model_id"]
+    other = shutil.copytree(
+        project.folder / "models/model", project.folder / "other/artifacts/model"
+    )
+    (other / "config.json").write_text((other / "config.json").read_text() + "\n")
+    store.create_model_version(first.name, other.parents[1].as_uri(), tags={"model_id": "other"})
+    store.set_registered_model_alias(first.name, "champion", "2")
+    assert parent() == Bundle.open(other).id
+    assert "tokenize" in stale(project)
+    (project.folder / "mlflow.db").unlink()
+    assert parent() == Bundle.open(other).id
 
 
 @pytest.mark.parametrize("key", ["source", pytest.param("test", marks=pytest.mark.slow)])
@@ -111,10 +174,10 @@ def test_editing_word_vectors_changes_what_train_depends_on(new_project):
     vectors = project.folder / "es.vec"
 
     def checksums():
-        project.call("python", "-m", "pipeline.vectors")
+        project.call("python", "-m", "pipeline.download")
         return project.json("data/vectors.json")
 
-    assert "no file es.vec" in project.call("python", "-m", "pipeline.vectors", succeeds=False)
+    assert "no file es.vec" in project.call("python", "-m", "pipeline.download", succeeds=False)
     vectors.write_text("1 2\ngato 0.1 0.2\n")
     first = checksums()
     vectors.write_text("1 2\ngato 0.1 0.3\n")
@@ -128,7 +191,7 @@ def test_editing_word_vectors_changes_what_train_depends_on(new_project):
 def test_going_back_to_earlier_params_trains_nothing_and_force_trains_again(project):
     first = project.weights()
     project.set("train.seed=2")
-    assert project.repro() == ["train", "evaluate"]
+    assert project.repro() == ["train", "export", "evaluate"]
     assert project.weights() != first
     assert "bleu" in project.dvc("metrics", "diff", "--all")
     project.set("train.seed=1")

@@ -5,11 +5,21 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from attnmt.common.section import read_yaml
+from attnmt.corpus.config import CorpusConfig
 from attnmt.errors import UserError
-from attnmt.params import Params, load_params, read_yaml
-from attnmt.project.layout import TEMPLATE
-from attnmt.project.presets import defaults, preset_names, switch_preset
-from attnmt.project.settings import edit_params, parse_setting, write_params
+from attnmt.params import Params, load_params
+from attnmt.project.create import TEMPLATE
+from attnmt.project.edit import edit_params, parse_setting, write_params
+from attnmt.project.presets import defaults, merge, preset_names, switch_preset
+
+MINE = {
+    "corpus": {"source": "a.tsv", "test": "b.tsv", "columns": ["en", "fr"], "source_lang": "fr"},
+    "clean": {"max_characters": 99},
+    "tokenize": {"parent": "@champion"},
+    "train": {"device": "cpu"},
+    "register": {"name": "mine", "auto_promote": True},
+}
 
 
 @pytest.fixture
@@ -90,11 +100,22 @@ def test_a_preset_is_valid_and_leaves_nothing_behind(params, name):
 @given(st.sampled_from(preset_names()), st.sampled_from(preset_names()))
 @settings(max_examples=20)
 def test_presets_never_stack(first, second):
-    after_first = switch_preset(defaults(), None, first)
-    assert switch_preset(after_first, first, second) == switch_preset(defaults(), None, second)
+    mine = merge(defaults(), MINE)
+    assert switch_preset(*switch_preset(mine, {}, first), second) == switch_preset(mine, {}, second)
 
 
-def test_a_preset_leaves_the_users_corpus_alone(params):
+@pytest.mark.parametrize("name", preset_names())
+def test_leaving_a_preset_restores_the_users_data_and_names(params, name):
+    write_params(params, merge(defaults(), MINE))
+    mine = load_params(params)
+    edit_params(params, None, ["train.seed=5", "model.width=8"])
+    edit_params(params, name)
+    assert load_params(params).clean == mine.clean
+    edit_params(params, "default")
+    assert load_params(params) == mine
+
+
+def test_a_corpus_named_under_a_preset_stays(params):
     mine = ["corpus.source=mine.tsv", "corpus.columns=[en,fr]", "corpus.source_lang=fr"]
     edit_params(params, "demo", mine)
     corpus = load_params(params).corpus
@@ -102,10 +123,10 @@ def test_a_preset_leaves_the_users_corpus_alone(params):
     assert load_params(params) == Params(corpus=corpus)
 
 
-def test_a_preset_that_names_a_source_replaces_the_whole_corpus(params):
-    edit_params(params, None, ["corpus.source=mine.tsv", "corpus.test=test.tsv"])
+def test_the_demo_sets_all_of_the_users_corpus_aside(params):
+    write_params(params, merge(defaults(), MINE))
     edit_params(params, "demo")
-    assert load_params(params).corpus.test is None
+    assert load_params(params).corpus == CorpusConfig(source="synthetic")
 
 
 def test_the_users_own_preset_file(params, tmp_path):

@@ -94,7 +94,7 @@ def test_an_older_commit_brings_back_its_data_and_model(project, trained, tmp_pa
     project.dvc("remote", "add", "--local", "--default", "team", str(tmp_path / "remote"))
     project.dvc("push")
     project.set("corpus.synthetic_pairs=2000")
-    assert project.repro() == ["clean", "tokenize", "train", "evaluate"]
+    assert project.repro() == ["clean", "tokenize", "train", "export", "evaluate"]
     assert project.weights() != trained.weights()
     project.commit()
     shutil.rmtree(project.folder / ".dvc/cache")
@@ -120,8 +120,10 @@ def test_a_versions_lineage_brings_back_uncommitted_params_and_its_model(project
     download = "artifacts", "download", "-u", "models:/attnmt-demo/2", "-d", str(files)
     project.call(sys.executable, "-m", "mlflow", *download)
     back = clone(project)
-    back.call("rm", "-r", "pipeline", "src/attnmt")
+    back.call("rm", "-rf", "pipeline", "src/attnmt")
     back.call("tar", "-xzf", str(files / "lineage.tar.gz"))
     back.dvc("cache", "dir", "--local", str(project.folder / ".dvc/cache"))
     back.dvc("checkout")
     assert (back.weights(), (back.folder / "params.yaml").read_text()) == (weights, params)
+    back.env["PYTHONPATH"] = str(back.folder / "src")
+    assert back.repro() == []

@@ -11,9 +11,8 @@ import pytest
 
 from attnmt.corpus.synthetic import generate
 from attnmt.serving.access import KEY_VARIABLE, listen
-from attnmt.serving.app import create_app
+from attnmt.serving.app import create_app, create_server, url_of
 from attnmt.serving.follower import Follower
-from attnmt.serving.server import create_server, url_of
 from attnmt.translator import Translator
 
 

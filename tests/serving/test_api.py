@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from libretranslatepy import LibreTranslateAPI
 
 from attnmt.errors import UserError
-from attnmt.serving.directions import choose_direction, list_languages
+from attnmt.serving.routes import choose_direction, list_languages
 
 FORM = {"content-type": "application/x-www-form-urlencoded"}
 LANGUAGES = {"source": "es", "target": "en"}

@@ -34,19 +34,19 @@ def registered(tmp_path_factory, tiny_model):
 
 
 @pytest.fixture
-def crown(registered, monkeypatch):
+def promote(registered, monkeypatch):
     """Move @champion as the MLflow UI does."""
     monkeypatch.chdir(registered.root)
 
-    def crown(version):
+    def promote(version):
         registered.client.set_registered_model_alias(NAME, "champion", str(version))
 
-    crown(1)
-    return crown
+    promote(1)
+    return promote
 
 
 @pytest.fixture
-def follower(crown):
+def follower(promote):
     return Follower("@champion")
 
 
@@ -64,33 +64,33 @@ def poll(follower, serve):
     return poll
 
 
-def test_it_follows_the_alias_there_and_back(crown, poll):
+def test_it_follows_the_alias_there_and_back(promote, poll):
     for version in (1, 2, 1):
-        crown(version)
+        promote(version)
         assert poll() == (f"{NAME}/{version}", "ok", None)
 
 
-def test_a_version_that_does_not_load_leaves_the_old_one(crown, poll, caplog):
-    crown(3)
+def test_a_version_that_does_not_load_leaves_the_old_one(promote, poll, caplog):
+    promote(3)
     assert poll() == poll() == (f"{NAME}/1", "stale", "version 3 does not load")
     [warning] = caplog.messages
     assert ".safetensors" in warning and f"still serving {NAME}/1" in warning
-    crown(2)
+    promote(2)
     assert poll() == (f"{NAME}/2", "ok", None)
 
 
-def test_a_failed_load_is_tried_again(crown, poll, registered, monkeypatch):
+def test_a_failed_load_is_tried_again(promote, poll, registered, monkeypatch):
     monkeypatch.setattr(following, "RETRY_SECONDS", 0)
     files = registered.root / "version-2"
     away = files.rename(files.with_name("away"))
-    crown(2)
+    promote(2)
     assert poll()[:2] == (f"{NAME}/1", "stale")
     away.rename(files)
     assert poll() == (f"{NAME}/2", "ok", None)
 
 
-def test_a_registry_that_is_down_leaves_the_old_one(crown, poll, registered):
-    crown(2)
+def test_a_registry_that_is_down_leaves_the_old_one(promote, poll, registered):
+    promote(2)
     database = registered.root / "mlflow.db"
     away = database.rename(database.with_name("away.db"))
     problem = f"cannot read models:/{NAME}@champion from the registry"
@@ -112,11 +112,11 @@ def test_another_name_in_params_does_not_redirect_the_server(poll, registered):
     assert state == (f"{NAME}/1", "ok", None)
 
 
-def test_a_version_number_stays(crown):
+def test_a_version_number_stays(promote):
     follower = Follower("2")
     assert (follower.served.label, follower.alias) == (f"{NAME}/2", None)
 
 
-def test_nothing_to_serve_is_explained(crown):
+def test_nothing_to_serve_is_explained(promote):
     with pytest.raises(SystemExit, match="has no @challenger"):
         main(["serve", "--port", "0", "--model", "@challenger"])

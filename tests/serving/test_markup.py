@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from attnmt.serving.markup import Markup
+from attnmt.inference.markup import Html
 
 
 @pytest.mark.parametrize(
@@ -20,12 +20,12 @@ from attnmt.serving.markup import Markup
     ids=range(6),
 )
 def test_only_text_is_translated(source, texts):
-    assert Markup(source).texts == texts
+    assert Html(source).texts == texts
 
 
 @given(st.text())
 def test_a_translation_stays_text(translation):
-    filled = Markup("<i> uno </i>").fill(iter([translation]))
+    filled = Html("<i> uno </i>").fill(iter([translation]))
     inside = filled.removeprefix("<i> ").removesuffix(" </i>")
     assert "<" not in inside
     assert html.unescape(inside) == translation

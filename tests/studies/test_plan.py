@@ -3,10 +3,10 @@ from dvc.utils.hydra import apply_overrides
 
 from attnmt.errors import UserError
 from attnmt.params import Params, load_params
+from attnmt.project.edit import write_params
 from attnmt.project.presets import defaults, merge, read_preset
-from attnmt.project.settings import write_params
-from attnmt.studies.overrides import overrides
-from attnmt.studies.plan import plan
+from attnmt.studies.experiments import overrides
+from attnmt.studies.study import plan
 
 USERS = merge(
     defaults(),

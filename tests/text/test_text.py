@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from attnmt.common.folding import sentence_hashes, sentence_key
 from attnmt.common.pairs import Pair
 from attnmt.corpus.synthetic import generate
-from attnmt.inference.sentences import Piece, split_line
+from attnmt.inference.segment import Segment, split_line
 from attnmt.text.augment import Augmenter
 from attnmt.text.lexicon import Lexicon
-from attnmt.text.slots import fill_slots, mark_pair, mark_source
+from attnmt.text.placeholders import fill_placeholders, protect_pair, protect_source
 from attnmt.text.spans import find_spans
-from attnmt.text.symbols import SLOTS, UNKNOWN
+from attnmt.text.symbols import PLACEHOLDERS, UNKNOWN
 from attnmt.text.vocabulary import Vocabulary
 
 PAIRS = [Pair(spanish, english, "es", "en") for english, spanish in generate(600, seed=1)]
@@ -35,8 +35,8 @@ def test_vocabularies_are_lossless(units, text):
 def test_words_keep_their_punctuation_and_have_an_unknown_token():
     words = VOCABULARIES["words"]
     assert words.decode(words.encode(SENTENCES)) == SENTENCES
-    assert words.decode(words.encode([f"Ana xyz xyz {SLOTS[0]}."])) == [
-        f"Ana <unk> <unk> {SLOTS[0]}."
+    assert words.decode(words.encode([f"Ana xyz xyz {PLACEHOLDERS[0]}."])) == [
+        f"Ana <unk> <unk> {PLACEHOLDERS[0]}."
     ]
 
 
@@ -47,8 +47,8 @@ def test_words_keep_their_punctuation_and_have_an_unknown_token():
         "(555) 123-4567", "AB1000777", "XK-42b", "v2.0.1", "user_name", "@ana", "#tema", "{name}",
         "https://example.org/a?b=1&c=d#e", "https://example.org/wiki/A_(b)", "www.example.org",
         "example.org/a", "informe.pdf", "ana.b+c@example.co.uk", "🦊", "👩🏽‍🚀", "🇪🇸", "1️⃣", "❤️",
-        "🦊 https://example.org/a", "25°C", "▁", SLOTS[0], "x.com/ana", "t.co/AbCd", "EJEMPLO.COM",
-        "informe.PDF",
+        "🦊 https://example.org/a", "25°C", "▁", PLACEHOLDERS[0], "x.com/ana", "t.co/AbCd",
+        "EJEMPLO.COM", "informe.PDF",
     ],
 )  # fmt: skip
 @pytest.mark.parametrize("frame", ["Mira {} ahora", "Mira {}.", "¿Es ({}), no?", "{}, dijo"])
@@ -59,38 +59,43 @@ def test_spans_are_found_whole(span, frame):
     )
 
 
-def test_untidy_words_are_respelt_and_rare_names_get_slots():
-    assert "".join(mark_source("EL COCHE PEQUENO DE ANA", LEXICON).read).startswith(
+def test_noisy_words_are_respelt_and_rare_names_get_placeholders():
+    assert "".join(protect_source("EL COCHE PEQUENO DE ANA", LEXICON).read).startswith(
         "el coche pequeño"
     )
-    names = mark_source("ana vive en lima", LEXICON).slots.values()
-    assert [slot.value for slot in names] == ["ana", "lima"]
+    names = protect_source("ana vive en lima", LEXICON).placeholders.values()
+    assert [placeholder.value for placeholder in names] == ["ana", "lima"]
 
 
 @pytest.mark.parametrize(("translation", "kind"), [("I see Haus.", "span"), ("I see it.", "word")])
 def test_a_name_must_be_copied_if_the_corpus_copies_such_words(translation, kind):
     lexicon = Lexicon.learn([Pair("Ich sehe Haus.", translation, "de", "en")])
-    assert [*mark_source("Ich sehe Sache.", lexicon).slots.values()][-1] == ("Sache", kind)
+    assert [*protect_source("Ich sehe Sache.", lexicon).placeholders.values()][-1] == (
+        "Sache",
+        kind,
+    )
 
 
 def test_a_number_keeps_an_ending_that_the_corpus_translates():
     lexicon = Lexicon.learn([Pair("It is the 4th.", "Es el 4.", "en", "es")] * 2)
-    slots = mark_source("It is the 20th, gate 7b.", lexicon).slots.values()
-    assert [slot.value for slot in slots] == ["20", "7b"]
+    placeholders = protect_source("It is the 20th, gate 7b.", lexicon).placeholders.values()
+    assert [placeholder.value for placeholder in placeholders] == ["20", "7b"]
 
 
 def test_marking_and_filling_give_the_target_back():
     augmenter, rng = Augmenter(PAIRS, LEXICON), random.Random(0)
-    with_slots = 0
+    with_placeholders = 0
     for pair in PAIRS:
         source, target, terms = augmenter.vary(pair, rng)
-        marked = mark_source(source, LEXICON, terms)
-        assert "".join(marked.typed) == source
-        written = mark_pair(marked, target)[1]
-        filled = fill_slots(written, list(marked.slots.values()), shout=False)[1]
+        protected = protect_source(source, LEXICON, terms)
+        assert "".join(protected.typed) == source
+        written = protect_pair(protected, target)[1]
+        filled = fill_placeholders(
+            written, list(protected.placeholders.values()), upper_case=False
+        )[1]
         assert "".join(filled).lower() == target.lower()
-        with_slots += written != target
-    assert with_slots > 100
+        with_placeholders += written != target
+    assert with_placeholders > 100
 
 
 @pytest.mark.parametrize(
@@ -110,7 +115,7 @@ def test_marking_and_filling_give_the_target_back():
     ],
 )
 def test_lines_split_into_sentences(line, pieces):
-    assert [p.text for p in split_line(line, "es", LEXICON) if isinstance(p, Piece)] == pieces
+    assert [p.text for p in split_line(line, "es", LEXICON) if isinstance(p, Segment)] == pieces
 
 
 def test_stored_hashes_never_change():
@@ -125,11 +130,12 @@ def test_abbreviations_are_left_to_the_model(text):
 
 def test_a_name_stands_alone_among_letters_without_case():
     lexicon = Lexicon.learn([Pair("我喜欢你和他的 Tom", "I like your and his Tom", "zh", "en")])
-    assert [slot.value for slot in mark_source("我喜欢Xiomara的", lexicon).slots.values()] == [
-        "Xiomara"
-    ]
+    assert [
+        placeholder.value
+        for placeholder in protect_source("我喜欢Xiomara的", lexicon).placeholders.values()
+    ] == ["Xiomara"]
 
 
 def test_a_stray_letter_in_the_corpus_does_not_make_its_script_known():
     lexicon = Lexicon.learn([*PAIRS, Pair("Veo el сoche.", "I see the car.", "es", "en")])
-    assert [*mark_source("Veo спасибо.", lexicon).slots.values()] == [("спасибо", "span")]
+    assert [*protect_source("Veo спасибо.", lexicon).placeholders.values()] == [("спасибо", "span")]

@@ -14,6 +14,11 @@ from pathlib import Path
 import pytest
 import requests
 
+from attnmt.common.files import write_json
+from attnmt.evaluation.system import SYSTEM, describe_system
+from attnmt.model.bundle import Bundle
+from attnmt.params import load_params
+from attnmt.stages.register import register_model
 from attnmt.tracking import runs
 from attnmt.tracking.store import open_store
 
@@ -79,8 +84,6 @@ def project(root, tiny_model):
 
 @pytest.fixture
 def bundle(project):
-    from attnmt.model.bundle import Bundle
-
     return Bundle.open(project / "models/model")
 
 
@@ -100,11 +103,12 @@ def train(bundle):
 @pytest.fixture
 def register(project, capsys):
     """Run the register stage with these sections of params.yaml, and return what it printed."""
-    from pipeline.register import main
 
     def register(**sections):
         Path("params.yaml").write_text(json.dumps(sections))
-        main()
+        params = load_params()
+        write_json(SYSTEM, describe_system(Bundle.open("models/model"), params.decode))
+        register_model(params.corpus, params.clean, params.decode, params.registry)
         return capsys.readouterr().out
 
     return register

@@ -1,6 +1,5 @@
 """The alias and its history, on versions that share one model's files."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
@@ -10,7 +9,7 @@ from hypothesis import strategies as st
 
 from attnmt.errors import UserError
 from attnmt.tracking import registry
-from attnmt.tracking.champion import CLAIM_SECONDS, Champion
+from attnmt.tracking.champion import Champion
 from attnmt.tracking.promotion import promote, roll_back
 from attnmt.tracking.registry import Version
 
@@ -26,7 +25,7 @@ def new_model(store, project):
         store.client.create_registered_model(name)
         for _ in range(3):
             store.client.create_model_version(name, project.as_uri(), tags={"model_id": "same"})
-        Champion(store, name).crown(1, "first")
+        Champion(store, name).promote(1, "first")
         return name
 
     return new_model
@@ -44,7 +43,7 @@ def test_rollbacks_retrace_every_move_even_those_made_by_hand(store, new_model, 
         if last_by_hand:
             store.client.set_registered_model_alias(name, "champion", str(version))
         else:
-            Champion(store, name).crown(version, "promoted")
+            Champion(store, name).promote(version, "promoted")
         champions.append(version)
     for expected in reversed(champions[:-1]):
         assert roll_back(name) == registry.resolve(f"models:/{name}@champion")
@@ -56,7 +55,7 @@ def test_rollbacks_retrace_every_move_even_those_made_by_hand(store, new_model, 
 def test_rollback_skips_a_deleted_version(store, new_model):
     name = new_model()
     for version in (2, 3):
-        Champion(store, name).crown(version, "promoted")
+        Champion(store, name).promote(version, "promoted")
     store.client.delete_model_version(name, "2")
     assert roll_back(name).version == 1
 
@@ -72,32 +71,14 @@ def test_two_promotions_at_once_leave_one_history(store, new_model):
 def test_a_champion_that_changed_meanwhile_is_a_conflict(store, new_model):
     name = new_model()
     here, there = Champion(store, name), Champion(store, name)
-    there.crown(2, "promoted")
+    there.promote(2, "promoted")
     with pytest.raises(UserError, match="conflict.*from version 1 to 2"):
-        here.crown(3, "promoted")
+        here.promote(3, "promoted")
     assert Champion(store, name).current == 2
-
-
-def test_another_machines_claim_is_a_conflict_until_it_lapses(store, new_model):
-    name = new_model()
-    store.client.set_registered_model_tag(name, "claim other", int(time.time()))
-    with pytest.raises(UserError, match="another machine"):
-        Champion(store, name).crown(2, "promoted")
-    store.client.set_registered_model_tag(name, "claim other", int(time.time()) - CLAIM_SECONDS)
-    Champion(store, name).crown(2, "promoted")
-    assert store.client.get_registered_model(name).tags == {"champions": "1 2"}
-
-
-def test_a_claim_left_by_a_kill_does_not_block_its_own_machine(store, new_model):
-    name = new_model()
-    killed = Champion(store, name)._claim()
-    killed.__enter__()
-    Champion(store, name).crown(2, "promoted")
-    assert store.client.get_registered_model(name).tags == {"champions": "1 2"}
 
 
 def test_a_typo_in_another_section_blocks_no_rollback(store, new_model, project):
     name = new_model()
-    Champion(store, name).crown(2, "promoted")
+    Champion(store, name).promote(2, "promoted")
     (project / "params.yaml").write_text(f"register: {{name: {name}}}\ntrain: {{stpes: 1}}")
     assert roll_back() == Version(name, 1)

@@ -53,7 +53,7 @@ def test_promote_refuse_force_and_roll_back(train, register, store, capsys):
     main(["compare", "1", "@champion", "--examples", "1"])
     printed = capsys.readouterr().out
     assert printed.count("B is better") == 2
-    assert "Sentences/s" in printed and "Most better with B" in printed
+    assert "Sentences/s" in printed and "Largest gains with B" in printed
 
 
 def test_auto_promote_applies_the_same_gate(train, register, store):

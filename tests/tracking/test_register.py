@@ -8,7 +8,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from attnmt.cli import main
 from attnmt.errors import UserError
+from attnmt.evaluation import system
+from attnmt.params import Params
+from attnmt.stages.register import register_model
 from attnmt.tracking import registry
 from attnmt.tracking.outputs import parent_tags
 from attnmt.tracking.registry import Version, fetch, resolve
@@ -42,15 +46,16 @@ def test_the_first_version_is_champion_and_its_run_complete(
     assert store.database.read_bytes() == before
 
 
-def test_with_nothing_to_do_mlflow_is_not_imported(train, register, store, request):
+def test_with_nothing_to_do_mlflow_is_not_imported(train, register, store):
     train()
     printed = register()
     code = (
-        "import sys, pipeline.register as stage; stage.main(); assert 'mlflow' not in sys.modules"
+        "import sys; from attnmt.params import load_params; p = load_params();"
+        "from attnmt.stages.register import register_model;"
+        "register_model(p.corpus, p.clean, p.decode, p.registry);"
+        "assert 'mlflow' not in sys.modules"
     )
-    environment = os.environ | {"PYTHONPATH": str(request.config.rootpath)}
-    command = [sys.executable, "-c", code]
-    assert subprocess.check_output(command, env=environment, text=True) == printed
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == printed
 
     store.client.delete_model_version(NAME, "1")
     assert f"{NAME}/2" in register()
@@ -151,6 +156,8 @@ def test_lineage_holds_uncommitted_work_and_the_parent_is_found_by_content(
         subprocess.run([*git, *command], check=True, capture_output=True)
     Path("pipeline").mkdir()
     Path("pipeline/new.py").write_text("EDITED = True\n")
+    Path("pipeline/keys.py").write_text("KEY = 1\n")
+    Path(".gitignore").write_text("keys.py\n")
     Path("dvc.lock").write_text("# was https://ann:hunter2@host/a.zip\n")
     register(corpus={"own_licence": "`<img src=x>` [a](b)"})
 
@@ -160,6 +167,8 @@ def test_lineage_holds_uncommitted_work_and_the_parent_is_found_by_content(
     with tarfile.open(fetch(1).parents[1] / "lineage.tar.gz") as archive:
         assert archive.extractfile("pipeline/new.py").read() == b"EDITED = True\n"
         assert archive.extractfile("dvc.lock").read() == b"# was https://host/a.zip\n"
+        assert "src/attnmt/decoding/beam.py" in archive.getnames()
+        assert "pipeline/keys.py" not in archive.getnames()
 
     child = SimpleNamespace(parent={"ref": "@challenger", "id": bundle.id})
     tags = parent_tags(store, child)
@@ -179,3 +188,35 @@ def test_new_decode_settings_do_not_crown_a_restored_model(register, store):
     register()
     register(decode={"beam": 2}, register={"auto_promote": True})
     assert registry.aliases(store, NAME) == {"challenger": 2}
+
+
+def test_other_translating_code_is_another_version(train, register, project, store, monkeypatch):
+    train()
+    register()
+    card = store.client.get_model_version(NAME, "1").description
+    monkeypatch.setattr(system, "fingerprint", lambda module: {module: "edited"})
+    params = Params()
+    with pytest.raises(UserError, match="not those of this model.*run the stage `evaluate`"):
+        register_model(params.corpus, params.clean, params.decode, params.registry)
+
+    scores = project / "reports/scores.json"
+    scores.write_text(scores.read_text().replace("51.25", "12.5"))
+    assert "/2 @challenger" in register()
+    first, second = (store.client.get_model_version(NAME, number) for number in "12")
+    assert (first.description, first.tags["test_bleu"]) == (card, "51.25")
+    assert (second.tags["test_bleu"], second.run_id) == ("12.5", first.run_id)
+
+
+def test_a_read_only_copy_lists_and_opens_its_models(train, register, project, monkeypatch, capsys):
+    train()
+    register()
+    moved = project.rename(project.with_name("archive"))
+    monkeypatch.chdir(moved)
+    shutil.rmtree("mlruns/.attnmt")
+    before = {file: file.stat().st_mtime_ns for file in moved.rglob("*")}
+    # Permissions do not bind root, so the test checks that nothing is written.
+    monkeypatch.setattr(os, "access", lambda path, mode: not mode & os.W_OK)
+    main(["models"])
+    assert "@champion" in capsys.readouterr().out
+    assert fetch("@champion").is_relative_to(moved)
+    assert {file: file.stat().st_mtime_ns for file in moved.rglob("*")} == before

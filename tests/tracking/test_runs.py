@@ -13,7 +13,7 @@ PARAMS = {
     "train": {"steps": 30, "source_vectors": "https://ann:hunter2@host/vectors.txt"},
 }
 ROWS = [{"step": step, "train_loss": 1 / step, "dev_bleu": None} for step in (10, 20, 30)]
-BUNDLE = SimpleNamespace(id="ab" * 32, history=lambda: ROWS)
+BUNDLE = SimpleNamespace(weights_id="ab" * 32, history=lambda: ROWS)
 
 
 def live(key="0123456789"):
@@ -52,10 +52,10 @@ def test_a_broken_run_says_so_and_is_reopened(store, all_runs, error, status):
 
 
 def test_one_run_per_model_however_often_it_is_trained(root, all_runs):
-    for model_id in ("aa", "aa", "bb"):
+    for weights_id in ("aa", "aa", "bb"):
         with live() as run:
-            run.finish(SimpleNamespace(id=model_id, history=list))
-    assert sorted(run.data.tags["model_id"] for run in all_runs()) == ["aa", "bb"]
+            run.finish(SimpleNamespace(weights_id=weights_id, history=list))
+    assert sorted(run.data.tags["weights_id"] for run in all_runs()) == ["aa", "bb"]
 
 
 def test_only_abandoned_runs_are_closed(store, all_runs):
@@ -79,7 +79,7 @@ def test_a_studys_runs_are_nested_under_it(root, all_runs, monkeypatch):
     monkeypatch.setenv("ATTNMT_STUDY", "what's attention")
     for key in ("aa", "bb"):
         with live(key) as run:
-            run.finish(SimpleNamespace(id=key, history=list))
+            run.finish(SimpleNamespace(weights_id=key, history=list))
     *children, parent = sorted(all_runs(), key=lambda run: run.info.run_name)
     assert parent.info.run_name == "study: what's attention"
     assert [run.data.tags["mlflow.parentRunId"] for run in children] == [parent.info.run_id] * 2
@@ -103,4 +103,4 @@ def test_two_jobs_that_train_alike_keep_their_run(root, all_runs):
         with live() as second:
             second.finish(BUNDLE)
         first.finish(BUNDLE)
-    assert [run.data.tags["model_id"] for run in all_runs()] == [BUNDLE.id]
+    assert [run.data.tags["weights_id"] for run in all_runs()] == [BUNDLE.weights_id]

@@ -7,7 +7,7 @@ from attnmt.corpus.synthetic import generate
 from attnmt.stages.tokenize import write_inputs
 from attnmt.text.config import TokenizeConfig
 from attnmt.training.config import TrainConfig
-from attnmt.training.fit import Fit
+from attnmt.training.fit import Training
 from tests.model.variants import variant
 
 PAIRS = [Pair(spanish, english, "es", "en") for english, spanish in generate(1540, seed=2)]
@@ -35,7 +35,7 @@ def train(tmp_path):
     def run(ids, model="default", out="model", report=lambda row: None, **settings):
         small = {"steps": 150, "batch_tokens": 300, "validations": 1, "precision": "float32"}
         config = TrainConfig(**small | settings)
-        fit = Fit(ids, variant(model, width=32), config, tmp_path / "checkpoints")
+        fit = Training(ids, variant(model, width=32), config, tmp_path / "checkpoints")
         trained = fit.run(tmp_path / out, report)
         shutil.rmtree(fit.checkpoints.folder)
         return trained

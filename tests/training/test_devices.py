@@ -59,7 +59,7 @@ def test_two_processes_match_one_and_resume_exactly(tokenized, alone, tmp_path, 
     assert "Resuming from step" in broken.call(*command)
     assert broken.weights() == whole.weights()
     whole.dvc("commit", "--force", "train")
-    assert whole.repro() == ["evaluate"]
+    assert whole.repro() == ["export", "evaluate"]
     assert list(whole.aliases()) == ["champion"]
     for project in (whole, broken):
         assert [(run.info.status, run.data.params["train.devices"]) for run in project.runs()] == [

@@ -22,7 +22,7 @@ def test_every_architecture_learns(train, ids, name):
     assert accuracy(model) > 0.7
     if not model.model.attends:
         with pytest.raises(UserError, match="no attention"):
-            Translator(model.folder).details(["Ana vive en Lima."], attention=True)
+            Translator(model.folder, exact=True).details(["Ana vive en Lima."], attention=True)
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_every_way_of_training_learns(train, ids, settings):
 def test_other_units_learn_and_align(train, tokenize, units, least):
     model = train(tokenize(units=units), steps=200, batch_tokens=800)
     assert accuracy(model) > least
-    ((found,),) = Translator(model.folder).details(["Ana ve 12 gatos."], attention=True)
+    ((found,),) = Translator(model.folder, exact=True).details(["Ana ve 12 gatos."], attention=True)
     assert "12" in found.text
     assert found.attention.source == ["Ana", "ve", "12", "gatos."]
     assert found.attention.target == found.text.split()
@@ -54,7 +54,7 @@ def test_attention_learns_to_reverse(train, tokenize):
     rows = [rng.permutation(words)[: rng.integers(3, 7)].tolist() for _ in range(1500)]
     pairs = [Pair(" ".join(row), " ".join(reversed(row)), "es", "en") for row in rows]
     model = train(tokenize(pairs, []), "dot", steps=250, augment=0)
-    ((found,),) = Translator(model.folder).details(["go ba mi de ka"], attention=True)
+    ((found,),) = Translator(model.folder, exact=True).details(["go ba mi de ka"], attention=True)
     assert found.text == "ka de mi ba go"
     sources = [source for source, _ in found.attention.alignment]
     assert np.corrcoef(sources, range(5))[0, 1] < -0.9
@@ -62,7 +62,9 @@ def test_attention_learns_to_reverse(train, tokenize):
 
 def test_one_model_learns_both_directions(train, tokenize):
     both = PAIRS + [Pair(pair.target, pair.source, "en", "es") for pair in PAIRS]
-    translator = Translator(train(tokenize(both, []), steps=400, batch_tokens=500).folder)
+    translator = Translator(
+        train(tokenize(both, []), steps=400, batch_tokens=500).folder, exact=True
+    )
     assert translator.translate("Ana vive en Lima.", to="en") == "Ana lives in Lima."
     assert translator.translate("Ana lives in Lima.", to="es") == "Ana vive en Lima."
     with pytest.raises(UserError, match="into en and es"):
@@ -72,7 +74,7 @@ def test_one_model_learns_both_directions(train, tokenize):
 def test_eleven_pairs_are_memorised(train, tokenize, capsys):
     ids = tokenize(PAIRS[:11], [], source_vocabulary=8000)
     assert "not 8000" in capsys.readouterr().err
-    translator = Translator(train(ids, "none", steps=200, dropout=0).folder)
+    translator = Translator(train(ids, "none", steps=200, dropout=0).folder, exact=True)
     assert translator.translate([p.source for p in PAIRS[:11]]) == [p.target for p in PAIRS[:11]]
 
 

@@ -11,7 +11,7 @@ from attnmt.corpus.synthetic import generate
 from tests.project.conftest import Project
 
 pytestmark = pytest.mark.slow
-STAGES = ("download", "clean", "tokenize", "train", "evaluate", "register")
+STAGES = ("download", "clean", "tokenize", "train", "export", "evaluate", "register")
 
 
 def project_of(folder, pairs, times):

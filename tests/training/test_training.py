@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from itertools import islice
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from attnmt.model.config import ModelConfig
 from attnmt.model.network import Network
 from attnmt.text import encode, prepare
 from attnmt.text.tokenizer import Tokenizer
-from attnmt.training import fit, module
+from attnmt.training import checkpoints, fit
 from attnmt.training.batches import Schedule, Split
 from attnmt.training.config import TrainConfig
 from attnmt.training.loss import output_loss
@@ -37,7 +38,7 @@ def stop_at(step):
 @pytest.fixture
 def broken_off(train, ids, tmp_path, monkeypatch):
     """The checkpoints of a training that stopped at step 16."""
-    monkeypatch.setattr(module, "_CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(checkpoints, "_SECONDS", 0)
     with pytest.raises(Stop):
         train(ids, report=stop_at(16), **SHORT)
     monkeypatch.undo()
@@ -112,10 +113,16 @@ def test_another_training_starts_afresh(
     train, ids, broken_off, tokenize, other, capsys, monkeypatch
 ):
     if other == "code":
-        monkeypatch.setattr(fit, "_CODE", fit._CODE[1:])
+        monkeypatch.setattr(fit, "fingerprint", lambda module: {module: "edited"})
     data = tokenize(dev=PAIRS[:39]) if other == "data" else ids
     train(data, **SHORT | ({"seed": 2} if other == "params" else {}))
     assert "Resuming" not in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("steps", "count", "at"), [(20, 8, 8), (7, 3, 3), (2, 5, 2)])
+def test_validations_are_as_many_as_asked_and_end_the_training(train, ids, steps, count, at):
+    history = train(ids, steps=steps, validations=count).history()
+    assert (len(history), history[-1]["step"]) == (at, steps)
 
 
 def test_a_nan_loss_saves_no_model(train, ids, tmp_path):
@@ -125,9 +132,9 @@ def test_a_nan_loss_saves_no_model(train, ids, tmp_path):
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's /dev/full")
-def test_a_full_disk_keeps_the_earlier_checkpoints(train, ids, broken_off, capsys):
-    (broken_off[0].parent / "partial").symlink_to("/dev/full")
-    with pytest.raises(UserError, match="No space left"):
+def test_a_full_disk_keeps_the_earlier_checkpoints(train, ids, broken_off, capsys, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(UserError, match="No space left"):
+        patch.setattr(checkpoints, "replacing", lambda _: nullcontext(Path("/dev/full")))
         train(ids, **SHORT)
     assert all(path.exists() for path in broken_off)
     assert (train(ids, **SHORT).folder / WEIGHTS).exists()

@@ -8,7 +8,7 @@ import pytest
 from sacrebleu import corpus_bleu
 
 from attnmt import Translator
-from attnmt.text.slots import find_whole
+from attnmt.text.placeholders import find_whole
 
 pytestmark = pytest.mark.real_model
 MODEL = Path(__file__).parents[2] / "models/model"

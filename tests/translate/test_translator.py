@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from attnmt import Translator, UserError
+from attnmt.corpus.glossary import read_glossary
 from attnmt.corpus.synthetic import generate
 from attnmt.decoding import devices
 from attnmt.inference.glossary import Glossary
-from attnmt.inference.glossary_file import read_glossary
 from attnmt.text.tokenizer import Tokenizer
 
 SENTENCES = [spanish for _, spanish in generate(200, seed=99)]
@@ -63,7 +63,7 @@ def test_odd_spaces_are_spaces(translator, gap):
     assert translator.translate(f"Ana vive{gap}en Lima.") == "Ana lives in Lima."
 
 
-def test_untidy_typing_means_the_same(translator):
+def test_noisy_typing_means_the_same(translator):
     tidy, expected = "Ana compra el gato pequeño.", "Ana buys the small cat."
     typed = [unicodedata.normalize("NFD", tidy), "ana compra el gato pequeno", tidy.upper()]
     assert translator.translate(typed) == [expected, expected, expected.upper()]

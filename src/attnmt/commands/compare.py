@@ -50,21 +50,22 @@ def run(args: argparse.Namespace) -> None:
     print(f" ({len(set(pairs)) - len(unseen):,} other pairs left out)\n")
     _print_figures(comparison)
     for title, changes in {
-        "better": comparison.most_better,
-        "worse": comparison.most_worse,
+        "gains": comparison.gains,
+        "losses": comparison.losses,
     }.items():
         if changes:
-            print(f"\nMost {title} with B, by sentence chrF")
+            print(f"\nLargest {title} with B, by sentence chrF")
         for change in changes:
             print(f"\n{change.gain:+6.1f}  {change.source}\n   ref  {change.references[0]}")
             print(f"     A  {change.first}\n     B  {change.second}")
 
 
 def _read(args: argparse.Namespace, bundle: Bundle) -> list[Pair]:
+    from attnmt.corpus.config import CorpusConfig
     from attnmt.corpus.read import read_corpus
-    from attnmt.tracking.registry import project_params
+    from attnmt.tracking.registry import project_section
 
-    columns = args.columns or project_params("corpus").corpus.columns
+    columns = args.columns or project_section(CorpusConfig, "corpus").columns
     return read_corpus(args.data, columns, args.encoding, bundle.directions)
 
 

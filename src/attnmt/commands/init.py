@@ -1,4 +1,4 @@
-"""`attnmt init DIR`."""
+"""attnmt init: create a project, or upgrade one."""
 
 import shlex
 from argparse import ArgumentParser, Namespace
@@ -10,16 +10,19 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--upgrade",
         action="store_true",
-        help="replace an existing project's copy of the code with the installed version",
+        help="bring an existing project to the installed attnmt, and keep what you added",
     )
 
 
 def run(args: Namespace) -> None:
-    from attnmt.project.layout import create_project, upgrade_project
+    from attnmt.project.create import create_project
+    from attnmt.project.upgrade import upgrade_project
 
     if args.upgrade:
-        upgrade_project(args.folder)
-        print(f"The code in {args.folder} is now the installed version. See `git status` there.")
+        for remark in upgrade_project(args.folder):
+            print(remark)
+        print("The project now runs on the installed attnmt. Review `git status`, and commit.")
+        print("The next run repeats the stages whose code changed.")
     else:
         create_project(args.folder)
         print(f"Laid out a project in {args.folder}. Next:\n")

@@ -1,9 +1,11 @@
 """Options that several commands take in the same form."""
 
-from argparse import ArgumentParser
+import argparse
+
+from attnmt import paths
 
 
-def add_settings(parser: ArgumentParser, where: str) -> None:
+def add_settings(parser: argparse.ArgumentParser, where: str) -> None:
     parser.add_argument(
         "-S",
         "--set",
@@ -15,7 +17,7 @@ def add_settings(parser: ArgumentParser, where: str) -> None:
     )
 
 
-def add_columns(parser: ArgumentParser, meaning: str) -> None:
+def add_columns(parser: argparse.ArgumentParser, meaning: str) -> None:
     parser.add_argument(
         "--columns", type=_columns, metavar="en,es", help=f"{meaning}; _ skips a column"
     )
@@ -24,3 +26,20 @@ def add_columns(parser: ArgumentParser, meaning: str) -> None:
 def _columns(text: str) -> list[str | None]:
     codes = text.strip("[]").replace(",", " ").split()
     return [None if code in ("_", "null") else code for code in codes]
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model",
+        default=str(paths.MODEL),
+        metavar="REF",
+        help="a folder, @champion, a version or a models:/ URI (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--to", metavar="LANG", help="the target language, if the model has several"
+    )
+    parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
+    parser.add_argument(
+        "--exact", action="store_true", default=None, help="float32 and no pruning: slower"
+    )
+    parser.add_argument("--encoding", default="utf-8", help="of the input (default: %(default)s)")

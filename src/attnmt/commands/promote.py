@@ -19,9 +19,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from attnmt.tracking import registry
+    from attnmt.tracking.config import RegisterConfig
     from attnmt.tracking.promotion import promote
 
-    config = registry.project_params("register").registry
+    config = registry.project_section(RegisterConfig, "register")
     verdict = promote(registry.resolve(args.version), config.min_sentences, args.force, args.reason)
     if not verdict.passed:
         raise UserError(f"{verdict.text}\nTo overrule this, add --force --reason TEXT.")

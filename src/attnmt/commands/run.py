@@ -19,14 +19,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from attnmt import paths
-    from attnmt.project.launch import DVC, dvc_environment, require_project
-    from attnmt.project.settings import edit_params
+    from attnmt.project.dvc import DVC, dvc_environment, require_project, reserve
+    from attnmt.project.record import require_matching_package
 
     root = require_project()
-    if args.preset or args.settings:
-        for change in edit_params(root / paths.PARAMS, args.preset, args.settings):
-            print(f"{paths.PARAMS}: {change}", flush=True)
-    if not args.no_run:
-        os.chdir(root)
-        # Replacing this process leaves signals and the exit status to DVC.
-        os.execve(DVC[0], [*DVC, "repro", *["--force"] * args.force], dvc_environment())
+    with reserve(root):
+        require_matching_package(root)
+        if args.preset or args.settings:
+            from attnmt.project.edit import edit_params
+
+            for change in edit_params(root / paths.PARAMS, args.preset, args.settings):
+                print(f"{paths.PARAMS}: {change}", flush=True)
+        if not args.no_run:
+            os.chdir(root)
+            # Replacing this process leaves signals and the exit status to DVC.
+            os.execve(DVC[0], [*DVC, "repro", *["--force"] * args.force], dvc_environment())

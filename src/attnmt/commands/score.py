@@ -1,11 +1,10 @@
-"""attnmt score"""
+"""attnmt score: the model's score for existing sentence pairs."""
 
 import argparse
 from collections.abc import Iterator
 
-from attnmt.commands.model_options import add_model_options, write_lines
-from attnmt.commands.options import add_columns
-from attnmt.commands.streams import line_batches
+from attnmt.commands.options import add_columns, add_model_options
+from attnmt.commands.streams import line_batches, write_lines
 from attnmt.common.pairs import Directions
 from attnmt.errors import UserError
 
@@ -22,7 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Print each pair behind its score, so that `sort -g` puts the worst first."""
-    from attnmt.translator import MAX_SCORED_CHARACTERS, Translator
+    from attnmt.inference.translator import MAX_SCORED_CHARACTERS
+    from attnmt.translator import Translator
 
     exact = {"exact": True} if args.exact else {}
     translator = Translator(args.model, device=args.device, glossary=None, **exact)

@@ -26,9 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from attnmt.serving.access import KEY_VARIABLE, listen
-    from attnmt.serving.app import create_app
+    from attnmt.serving.app import create_app, create_server, log_to_stderr, url_of
     from attnmt.serving.follower import Follower
-    from attnmt.serving.server import create_server, log_to_stderr, url_of
 
     key = os.environ.get(KEY_VARIABLE, "").strip() or None
     with listen(args.host, args.port, key) as listener:

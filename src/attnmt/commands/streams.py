@@ -1,11 +1,11 @@
-"""Reads lines in batches: large ones from a file or a full pipe, single ones from a keyboard."""
+"""Lines in and out, in batches: large ones from a file or a pipe, single ones from a keyboard."""
 
 import codecs
 import os
 import select
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 
 from attnmt.errors import UserError
@@ -71,3 +71,9 @@ def _blocks(path: str | None) -> Iterator[bytes]:
 
 def _waiting(descriptor: int, patient: bool) -> bool:
     return bool(select.select([descriptor], [], [], 0.005 if patient else 0)[0])
+
+
+def write_lines(lines: Iterable[str]) -> None:
+    """Print in UTF-8 whatever the locale, and at once, since the reader may be waiting."""
+    sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode())
+    sys.stdout.buffer.flush()

@@ -23,7 +23,7 @@ def run(args: Namespace) -> None:
     if args.jobs < 1:
         raise UserError("--jobs must be at least 1")
 
-    from attnmt.project.launch import require_project
-    from attnmt.studies.conduct import conduct
+    from attnmt.project.dvc import require_project
+    from attnmt.studies.study import run_study
 
-    print(conduct(require_project(), args.study, args.preset, args.settings, args.jobs))
+    print(run_study(require_project(), args.study, args.preset, args.settings, args.jobs))

@@ -1,4 +1,4 @@
-"""attnmt translate"""
+"""attnmt translate: arguments, a file or standard input, line by line."""
 
 import argparse
 import json
@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from attnmt.commands.model_options import add_model_options, write_lines
-from attnmt.commands.streams import line_batches
+from attnmt.commands.options import add_model_options
+from attnmt.commands.streams import line_batches, write_lines
 from attnmt.errors import UserError
 
 if TYPE_CHECKING:
@@ -44,7 +44,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from attnmt.translator import MAX_CHARACTERS, Translator
+    from attnmt.inference.translator import MAX_CHARACTERS
+    from attnmt.translator import Translator
 
     if args.text and args.input:
         raise UserError("give sentences or --input, not both")

@@ -19,4 +19,4 @@ def run(args: argparse.Namespace) -> None:
         return
     ui.check_port(args.port)
     print(f"Starting MLflow; Ctrl-C stops it. Training runs: {link}", flush=True)
-    ui.become_ui(store, args.port)
+    ui.exec_ui(store, args.port)

@@ -24,8 +24,8 @@ def strip_stops(text: str) -> str:
     return _OPENING_MARKS_AND_FULL_STOP.sub("", text) or text
 
 
-def untidy(text: str) -> str:
-    """The sentence as typed in a hurry: lower case, no accents, no full stop."""
+def add_noise(text: str) -> str:
+    """The sentence as noisy input: lower case, no accents, no full stop."""
     return strip_stops(strip_accents(text.lower()))
 
 

@@ -6,17 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import NoReturn
 
-from attnmt.corpus.cleaned import HEADER, read_cleaned
 from attnmt.corpus.files import File, refuse_web_page, unpack
-from attnmt.corpus.jsonl import read_jsonl
-from attnmt.corpus.parallel import name_and_language, read_parallel
+from attnmt.corpus.formats import SUFFIXES, find_reader
+from attnmt.corpus.formats.parallel import name_and_language, read_parallel
+from attnmt.corpus.formats.table import is_table, read_table
 from attnmt.corpus.source import Source
-from attnmt.corpus.table import is_table, read_table
 from attnmt.corpus.tally import Row, Tally
-from attnmt.corpus.tmx import read_tmx
 from attnmt.errors import UserError
 
-_SUFFIXES = {".txt", ".tsv", ".tab", ".csv", ".tmx", ".jsonl", ".ndjson", ".json"}
 _OTHER_ARCHIVES = (b"BZh91AY", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd")
 
 
@@ -37,7 +34,7 @@ class Document:
         if not (single := self.files.get("")):
             tally.notes.append(f"{self.name}: parallel files; {', '.join(self.files)}")
             return read_parallel(self.files)
-        if reader := _structured_reader(single):
+        if reader := find_reader(single):
             return reader(single)
         return read_table(single, self.source.columns, wanted, tally)
 
@@ -57,7 +54,7 @@ def find_documents(
         named = {file: tag for file in found if (tag := name_and_language(file, wanted))}
         if len(found) > 1 and len({stem for stem, _ in named.values()}) > 1:
             _only(list(named))
-        rest = [f for f in found if f not in named and f.inner_name.suffix.lower() in _SUFFIXES]
+        rest = [f for f in found if f not in named and f.inner_name.suffix.lower() in SUFFIXES]
         if named and (tables := [file for file in rest if _holds_pairs(file, wanted)]):
             _choose([*named, *tables])
         for file, (stem, code) in named.items():
@@ -91,17 +88,7 @@ def _join_in_order(documents: list[Document], wanted: tuple[str, ...]) -> list[D
 
 
 def _holds_pairs(file: File, wanted: tuple[str, ...]) -> bool:
-    return bool(_structured_reader(file)) or is_table(file, wanted)
-
-
-def _structured_reader(file: File) -> Callable[[File], Iterator[Row]] | None:
-    suffix = file.inner_name.suffix.lower()
-    start = file.head().removeprefix(b"\xef\xbb\xbf").lstrip()
-    if suffix == ".tmx" or start.startswith((b"<?xml", b"<tmx")):
-        return read_tmx
-    if suffix in (".jsonl", ".ndjson", ".json") or start.startswith(b'{"'):
-        return read_jsonl
-    return read_cleaned if start.startswith(HEADER) else None
+    return bool(find_reader(file)) or is_table(file, wanted)
 
 
 def _files(place: str, source: Source, locate: Callable[[str], Path]) -> list[File]:
@@ -117,7 +104,7 @@ def _files(place: str, source: Source, locate: Callable[[str], Path]) -> list[Fi
 
 def _only(files: list[File]) -> File:
     """The corpus among an archive's files."""
-    likely = [file for file in files if file.inner_name.suffix.lower() in _SUFFIXES] or files
+    likely = [file for file in files if file.inner_name.suffix.lower() in SUFFIXES] or files
     return _choose(likely) if len(likely) > 1 else likely[0]
 
 

@@ -1,6 +1,5 @@
 """One download, whole or not at all."""
 
-import os
 import sys
 import time
 from collections.abc import Callable
@@ -9,6 +8,7 @@ from pathlib import Path
 import requests
 from tqdm import tqdm
 
+from attnmt.common.files import replacing
 from attnmt.corpus.files import check_size
 from attnmt.corpus.source import file_name
 from attnmt.errors import UserError
@@ -20,30 +20,25 @@ READ_SECONDS = 30
 # Some hosts turn away Python's default user agent.
 HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; attnmt)", "Accept": "*/*"}
 
-_PASSING = {408, 429, 500, 502, 503, 504}
+_TRANSIENT = {408, 429, 500, 502, 503, 504}
 
 
 def fetch(url: str, destination: Path, verify: Callable[[Path], None]) -> None:
-    """`destination` appears only once the file is complete and `verify` has accepted it."""
+    """Download to `destination`, which appears only once `verify` has accepted the whole file."""
     if not url.lower().startswith(("http://", "https://")):
         raise UserError(f"{url}: only http and https can be downloaded; give a local file's path")
-    destination.parent.mkdir(parents=True, exist_ok=True)
-    partial = destination.with_name(f".{os.getpid()}.partial")
-    try:
+    with replacing(destination) as draft:
         for attempt in range(1, ATTEMPTS + 1):
             try:
-                _download(url, partial)
+                _download(url, draft)
                 break
             except requests.RequestException as error:
-                cause, passing = _diagnose(error)
-                if attempt == ATTEMPTS or not passing:
+                cause, transient = _diagnose(error)
+                if attempt == ATTEMPTS or not transient:
                     raise UserError(f"cannot download {url}: {cause}.\n{_ways_on(url)}") from None
                 print(f"{file_name(url)}: {cause}; trying again", file=sys.stderr)
                 time.sleep(PAUSE_SECONDS * attempt)
-        verify(partial)
-        partial.replace(destination)
-    finally:
-        partial.unlink(missing_ok=True)
+        verify(draft)
 
 
 def _download(url: str, path: Path) -> None:
@@ -61,10 +56,10 @@ def _download(url: str, path: Path) -> None:
 
 
 def _diagnose(error: requests.RequestException) -> tuple[str, bool]:
-    """The cause in plain words, which never repeat a proxy's address, and whether it may pass."""
+    """The cause in plain words, without any proxy's address, and whether it is transient."""
     if isinstance(error, requests.HTTPError) and error.response is not None:
         status = error.response.status_code
-        return f"the server answered {status} {error.response.reason}", status in _PASSING
+        return f"the server answered {status} {error.response.reason}", status in _TRANSIENT
     if isinstance(error, requests.exceptions.ChunkedEncodingError):
         return "the download was cut off", True
     if isinstance(error, requests.exceptions.SSLError):

@@ -5,13 +5,11 @@ import hashlib
 import os
 import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 from attnmt import paths
-from attnmt.common.files import sha256
+from attnmt.common.files import replacing, sha256
 from attnmt.corpus import published, synthetic
 from attnmt.corpus.config import SPLITS, CorpusConfig
 from attnmt.corpus.files import refuse_web_page, unpack
@@ -29,7 +27,7 @@ def copy_of(folder: Path, place: str) -> Path:
 
 
 def gather(config: CorpusConfig, raw: Path, root: Path) -> None:
-    """`root` is the real project, which under `dvc exp run --temp` is not the working folder."""
+    """Bring `raw` up to date. Under `dvc exp run --temp`, the project's `root` is elsewhere."""
     sources = [source for split in SPLITS for source in config.sources(split)]
     places = {place: source for source in sources for place in source.places}
     _refuse_ambiguous_mirror([place for place in places if is_url(place)])
@@ -43,7 +41,7 @@ def gather(config: CorpusConfig, raw: Path, root: Path) -> None:
             _verify_checksums(place, source, origin)
         else:
             _verify(place, source, origin)
-            with _replacing(copy) as staged:
+            with replacing(copy) as staged:
                 shutil.copyfile(origin, staged)
             print(f"{place}: took {origin}", file=sys.stderr)
 
@@ -57,6 +55,10 @@ def _local(place: str, copy: Path, root: Path) -> Path:
     for output in (paths.RAW, paths.CLEAN, paths.TOKENIZED):
         if (root / path).resolve().is_relative_to((root / output).resolve()):
             raise UserError(f"{place} is in {output}, which the pipeline rewrites: move it")
+    # An experiment reads its own copy of a tracked file. As DVC starts another experiment, it
+    # takes the workspace's edits away for a moment.
+    if path.is_relative_to(root):
+        path = path.relative_to(root)
     for candidate in (path, root / path):
         if candidate.is_dir():
             raise UserError(f"{place} is a folder: name the file, or list the files in it")
@@ -123,14 +125,5 @@ def _verify_checksums(place: str, source: Source, path: Path) -> None:
 def _write_synthetic(copy: Path, count: int) -> None:
     pairs = [("en", "es"), *synthetic.generate(count, SYNTHETIC_SEED)]
     text = "".join(f"{english}\t{spanish}\n" for english, spanish in pairs)
-    with _replacing(copy) as staged:
+    with replacing(copy) as staged:
         staged.write_bytes(text.encode())
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
-    """A place to write, which becomes `path` only when it is complete."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    staged = path.with_name(".partial")
-    yield staged
-    staged.replace(path)

@@ -6,8 +6,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from attnmt.corpus.config import CleanConfig
-from attnmt.corpus.filters import DIRECTION
 
+DIRECTION = ["source_lang", "target_lang"]
 MIN_PAIRS = 100  # of a direction, below which nothing is held out
 MAX_GROUP = 50  # different pairs; a larger group would swamp the side that it fell on
 

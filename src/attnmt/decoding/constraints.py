@@ -11,9 +11,9 @@ import numpy as np
 
 from attnmt.decoding.batch import Hypothesis
 from attnmt.model.protocol import Array
-from attnmt.text.symbols import END, PAD, SLOT_IDS, START
+from attnmt.text.symbols import END, PAD, PLACEHOLDER_IDS, START
 
-_PLACEHOLDERS = frozenset(SLOT_IDS)
+_PLACEHOLDERS = frozenset(PLACEHOLDER_IDS)
 _SPECIAL = _PLACEHOLDERS | {PAD, START}
 # The bonus for placing a required placeholder, in nats. Every complete hypothesis gains the same.
 _PLACEHOLDER_BONUS = 4.0

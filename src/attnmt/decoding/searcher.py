@@ -1,4 +1,4 @@
-"""Runs the configured search over any number of sentences, in batches, under their constraints."""
+"""Runs the configured search over any number of sentences, in batches."""
 
 from collections.abc import Callable, Sequence
 
@@ -11,9 +11,6 @@ from attnmt.decoding.constraints import ConstraintProcessor, Task
 from attnmt.decoding.engine import Engine
 from attnmt.decoding.greedy import force, greedy, sample
 
-# The narrowest beam for a second search, which needs alternatives to what the constraints ban.
-_CONSTRAINED_WIDTH = 6
-
 
 class Searcher:
     """Translates, scores and aligns token ids. Results come in the order of their inputs."""
@@ -21,27 +18,24 @@ class Searcher:
     def __init__(self, engine: Engine, config: DecodeConfig) -> None:
         self.engine, self.config = engine, config
 
-    def best(self, tasks: Sequence[Task], draw: int = 0, scored: bool = True) -> list[Hypothesis]:
-        """Each task's best translation. When sampling, each `draw` gives another.
+    def search(self, tasks: Sequence[Task], draw: int = 0, scored: bool = True) -> list[Hypothesis]:
+        """Each task's best translation, unconstrained. When sampling, each `draw` gives another.
 
-        The first search is unconstrained. Few results break a constraint, so only those pay for a
-        constrained search. Unless `scored`, greedy search leaves log-probabilities as NaN.
+        Unless `scored`, greedy search leaves log-probabilities as NaN.
         """
-        found = self._in_batches(tasks, lambda some: self._unconstrained(some, draw, scored))
-        broken = [n for n, task in enumerate(tasks) if not task.allows(found[n].tokens)]
-        again = self._constrained(
-            [tasks[n] for n in broken], max(self.config.beam, _CONSTRAINED_WIDTH)
-        )
-        for number, hypotheses in zip(broken, again, strict=True):
-            found[number] = hypotheses[0]
-        return found
+        return self._in_batches(tasks, lambda some: self._unconstrained(some, draw, scored))
 
-    def others(self, tasks: Sequence[Task], count: int) -> list[list[Hypothesis]]:
-        """Candidates for `count` alternatives: further draws if sampling, else a wide beam's."""
-        if self.config.temperature:
-            draws = [self.best(tasks, draw) for draw in range(1, 2 * count)]
-            return [list(found) for found in zip(*draws, strict=True)]
-        return self._constrained(tasks, max(self.config.beam, 2 * count))
+    def constrained(self, tasks: Sequence[Task], width: int) -> list[list[Hypothesis]]:
+        """Each task's translations, best first, from a beam search that keeps its constraints."""
+
+        def run(some: Sequence[Task]) -> list[list[Hypothesis]]:
+            penalty, processor = self.config.length_penalty, ConstraintProcessor(some)
+            found = beam_search(
+                self.engine, *_sources_and_limits(some), width, penalty, processor=processor
+            )
+            return list(map(processor.finalise, some, found, strict=True))
+
+        return self._in_batches(tasks, run, cost=width / 2)
 
     def score(self, sources: Sequence[list[int]], targets: Sequence[list[int]]) -> list[Hypothesis]:
         """Each target with its log-probability, by forced decoding."""
@@ -74,19 +68,6 @@ class Searcher:
             self.engine, *inputs, config.beam, config.length_penalty, prune=not config.exact
         )
         return [hypotheses[0] for hypotheses in found]
-
-    def _constrained(self, tasks: Sequence[Task], width: int) -> list[list[Hypothesis]]:
-        def run(some: Sequence[Task]) -> list[list[Hypothesis]]:
-            penalty, processor = self.config.length_penalty, ConstraintProcessor(some)
-            found = beam_search(
-                self.engine, *_sources_and_limits(some), width, penalty, processor=processor
-            )
-            return [
-                processor.finalise(task, hypotheses)
-                for task, hypotheses in zip(some, found, strict=True)
-            ]
-
-        return self._in_batches(tasks, run, cost=width / 2)
 
     def _in_batches[T](
         self, items: Sequence, run: Callable[[list], list[T]], cost: float = 1

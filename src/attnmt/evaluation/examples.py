@@ -18,7 +18,7 @@ from attnmt.evaluation.sentences import Sentence
 from attnmt.inference.results import Attention
 
 if TYPE_CHECKING:
-    from attnmt.translator import Translator
+    from attnmt.inference.translator import FolderTranslator
 
 LEGIBLE_WORDS = range(5, 13)
 COLUMN_WIDTH = 44  # In Latin letters.
@@ -47,7 +47,7 @@ def for_heat_maps(sentences: Sequence[Sentence], count: int) -> list[Sentence]:
     return sorted(shuffled, key=lambda each: _distance_from_legible(each.source))[:count]
 
 
-def attention_of(translator: Translator, sentence: Sentence) -> Attention | None:
+def attention_of(translator: FolderTranslator, sentence: Sentence) -> Attention | None:
     """The attention behind the model's translation, if it is fit to draw."""
     [[best]] = translator.details([sentence.source], to=sentence.target_lang, attention=True)
     shape = best.attention.weights.shape if best.attention else (0, 0)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from attnmt.evaluation.metrics import Counts
 from attnmt.evaluation.sentences import Sentence
-from attnmt.inference.words import words
+from attnmt.inference.alignment import words
 
 EDGES = (4, 6, 8, 10, 13, 16, 20, 30, 50)
 FEWEST = 20

@@ -1,11 +1,11 @@
 """Evaluate a model on a project's test set, and write everything down."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from attnmt.common.files import write_json
 from attnmt.common.pairs import Pair
 from attnmt.evaluation.charts import draw_curves, draw_lengths
 from attnmt.evaluation.config import EvaluateConfig
@@ -14,15 +14,17 @@ from attnmt.evaluation.heatmap import draw_attention
 from attnmt.evaluation.lengths import bleu_by_length
 from attnmt.evaluation.markdown import markdown_table
 from attnmt.evaluation.scores import Scored, score
-from attnmt.evaluation.selection import select_pairs
+from attnmt.evaluation.sentences import select_pairs
 
 if TYPE_CHECKING:
-    from attnmt.translator import Translator
+    from attnmt.inference.translator import FolderTranslator
 
 NO_ATTENTION = "This model has no attention, so there are no heat maps."
 
 
-def evaluate(translator: Translator, data: Path, config: EvaluateConfig, reports: Path) -> str:
+def write_report(
+    translator: FolderTranslator, data: Path, config: EvaluateConfig, reports: Path
+) -> str:
     """Fill `reports` from the splits in `data`, and return a few lines that sum it up."""
     selection = select_pairs(translator.bundle, data)
     scored = score(translator, selection.pairs, config.tokenizer)
@@ -50,7 +52,7 @@ def evaluate(translator: Translator, data: Path, config: EvaluateConfig, reports
     (folder / "report.md").write_text(text + "\n", encoding="utf-8")
     figures |= {"held_out": int(selection.held_out), "left_out": selection.left_out}
     for name, content in {"signatures": scored.signatures(), "scores": figures}.items():
-        (reports / f"{name}.json").write_text(json.dumps(content, indent=2) + "\n")
+        write_json(reports / f"{name}.json", content)
     return "\n".join(lines)
 
 
@@ -58,7 +60,7 @@ def _summary(name: str, figures: dict[str, Any]) -> str:
     return (
         "{name}: BLEU {bleu:.1f} ± {bleu_ci:.1f} ({bleu_one_reference:.1f} with one reference) "
         "and chrF {chrf:.1f} ± {chrf_ci:.1f} on {sentences:,} sentences; "
-        "untidy typing costs {robustness_loss:.1f} BLEU."
+        "noisy typing costs {robustness_loss:.1f} BLEU."
     ).format(name=name, **figures)
 
 
@@ -70,7 +72,7 @@ def _write_translations(scored: Scored, path: Path) -> None:
             print(*pair, output, sep="\t", file=file)
 
 
-def _draw_heat_maps(translator: Translator, scored: Scored, count: int, path: Path) -> None:
+def _draw_heat_maps(translator: FolderTranslator, scored: Scored, count: int, path: Path) -> None:
     panels = [
         (f"{sentence.source_lang} → {sentence.target_lang}", attention)
         for sentence in for_heat_maps(scored.sentences, count)

@@ -1,16 +1,26 @@
 """Translate a test set, and work out every figure that is reported for it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import regex
+
+from attnmt.common.folding import add_noise
 from attnmt.common.pairs import Pair
 from attnmt.evaluation.metrics import Counts, bleu_counts, chrf_counts, margin
-from attnmt.evaluation.robustness import STYLES, bare_counts, retype
 from attnmt.evaluation.sentences import Sentence, group_references, rows_by, translate_sentences
 
 if TYPE_CHECKING:
-    from attnmt.translator import Translator
+    from attnmt.inference.translator import FolderTranslator
+
+# Noisy input: no accents, no full stop, and all lower case or all capitals.
+STYLES: dict[str, Callable[[str], str]] = {
+    "lower_case": add_noise,
+    "capitals": lambda text: add_noise(text).upper(),
+}
+
+_PUNCTUATION = regex.compile(r"\p{P}+")
 
 
 @dataclass(frozen=True)
@@ -61,7 +71,9 @@ class Scored:
         return {name: round(value, 2) for name, value in figures.items()}
 
 
-def score(translator: Translator, pairs: Sequence[Pair], tokenizer: str | None = None) -> Scored:
+def score(
+    translator: FolderTranslator, pairs: Sequence[Pair], tokenizer: str | None = None
+) -> Scored:
     """Each source is translated once, however many pairs it is in, and once in each style."""
     sentences = group_references(pairs)
     outputs = translate_sentences(translator, sentences)
@@ -88,3 +100,19 @@ def score(translator: Translator, pairs: Sequence[Pair], tokenizer: str | None =
 def _alone(pair: Pair) -> Sentence:
     """The pair as a sentence with one reference."""
     return Sentence(pair.source, [pair.target], pair.source_lang, pair.target_lang)
+
+
+def retype(sentences: Sequence[Sentence], style: str) -> list[Sentence]:
+    return [each._replace(source=STYLES[style](each.source)) for each in sentences]
+
+
+def bare_counts(
+    outputs: Sequence[str], sentences: Sequence[Sentence], tokenizer: str | None
+) -> Counts:
+    """BLEU without case and punctuation, since a translation may well mirror its source's."""
+    bare = [each._replace(references=list(map(_bare, each.references))) for each in sentences]
+    return bleu_counts(list(map(_bare, outputs)), bare, tokenizer)
+
+
+def _bare(text: str) -> str:
+    return _PUNCTUATION.sub("", text.casefold())

@@ -1,13 +1,19 @@
-"""A test set by source sentence: each one once, with all of its translations as references."""
+"""A test set: which pairs it has, and each source once, with its translations as references."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from attnmt.common.pairs import Pair
+from attnmt.common.pairs import Pair, read_pairs
 
 if TYPE_CHECKING:
-    from attnmt.translator import Translator
+    from attnmt.inference.translator import FolderTranslator
+    from attnmt.model.bundle import Bundle
+
+MOST_TRAINING_PAIRS = 1000
 
 
 class Sentence(NamedTuple):
@@ -40,7 +46,7 @@ def rows_by(labels: Iterable[str]) -> dict[str, list[int]]:
     return dict(rows)
 
 
-def translate_sentences(translator: Translator, sentences: Sequence[Sentence]) -> list[str]:
+def translate_sentences(translator: FolderTranslator, sentences: Sequence[Sentence]) -> list[str]:
     """Translate each sentence into its own target language."""
     outputs = [""] * len(sentences)
     for language, rows in rows_by(sentence.target_lang for sentence in sentences).items():
@@ -48,3 +54,33 @@ def translate_sentences(translator: Translator, sentences: Sequence[Sentence]) -
         for row, text in zip(rows, texts, strict=True):
             outputs[row] = text
     return outputs
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`left_out` counts the test pairs that a fine-tuned model's parent had seen."""
+
+    pairs: list[Pair]
+    held_out: bool
+    left_out: int
+
+    def notes(self) -> list[str]:
+        notes = []
+        if self.left_out:
+            notes.append(f"Test pairs left out, as the parent model saw them: {self.left_out:,}.")
+        if not self.held_out:
+            notes.append(
+                "There are no held-out test pairs, so the model was scored on what it was "
+                "trained on. These scores mean nothing."
+            )
+        return notes
+
+
+def select_pairs(bundle: Bundle, folder: Path) -> Selection:
+    """The test pairs in `folder` that are new to the model; failing those, training pairs."""
+    test = list(read_pairs(folder / "test.tsv"))
+    unseen = test
+    if bundle.parent and test:
+        unseen = [pair for pair, seen in zip(test, bundle.seen(test), strict=True) if not seen]
+    pairs = unseen or list(islice(read_pairs(folder / "train.tsv"), MOST_TRAINING_PAIRS))
+    return Selection(pairs, held_out=bool(unseen), left_out=len(test) - len(unseen))

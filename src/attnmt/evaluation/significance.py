@@ -14,7 +14,7 @@ from attnmt.evaluation.metrics import Counts, bleu_counts, chrf_counts, interval
 from attnmt.evaluation.sentences import Sentence, group_references, translate_sentences
 
 if TYPE_CHECKING:
-    from attnmt.translator import Translator
+    from attnmt.inference.translator import FolderTranslator
 
 
 @dataclass(frozen=True)
@@ -61,13 +61,13 @@ class Comparison:
     chrf: Difference
     first_speed: float
     second_speed: float
-    most_better: list[Change]
-    most_worse: list[Change]
+    gains: list[Change]
+    losses: list[Change]
 
 
 def compare(
-    first: Translator,
-    second: Translator,
+    first: FolderTranslator,
+    second: FolderTranslator,
     pairs: Sequence[Pair],
     *,
     examples: int = 5,
@@ -93,8 +93,8 @@ def compare(
         chrf=difference(*chrf),
         first_speed=first_speed,
         second_speed=second_speed,
-        most_better=[change for change in reversed(changes) if change.gain > 0][:examples],
-        most_worse=[change for change in changes if change.gain < 0][:examples],
+        gains=[change for change in reversed(changes) if change.gain > 0][:examples],
+        losses=[change for change in changes if change.gain < 0][:examples],
     )
 
 
@@ -104,7 +104,7 @@ def difference(first: Counts, second: Counts) -> Difference:
     return Difference(first.score(), second.score(), low, high, first.signature)
 
 
-def _timed(translator: Translator, sentences: Sequence[Sentence]) -> tuple[list[str], float]:
+def _timed(translator: FolderTranslator, sentences: Sequence[Sentence]) -> tuple[list[str], float]:
     translate_sentences(translator, sentences[:1])  # The first call pays for loading.
     start = time.perf_counter()
     outputs = translate_sentences(translator, sentences)

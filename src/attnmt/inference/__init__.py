@@ -1,1 +1,1 @@
-"""From lines of text to searches and back: what translating needs and training does not."""
+"""From lines of text to translations. Start reading at `translate` in translate.py."""

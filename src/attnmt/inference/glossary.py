@@ -6,10 +6,10 @@ import regex
 
 from attnmt.common.folding import strip_accents
 from attnmt.errors import UserError
-from attnmt.inference.sentences import tidy
-from attnmt.inference.words import UNSPACED
+from attnmt.inference.alignment import UNSPACED
+from attnmt.inference.segment import tidy
 from attnmt.text.lexicon import Lexicon
-from attnmt.text.slots import Term
+from attnmt.text.placeholders import Term
 from attnmt.text.spans import find_spans, inside
 
 # A word, or one character where no space ends a term: Korean joins its particles to the noun.

@@ -28,10 +28,15 @@ DECODING = "decoding.json"
 
 @dataclass(frozen=True)
 class Bundle:
-    """`training_key` hashes the params, data and code of the training; `id`, what came of it."""
+    """A model folder that has been checked.
+
+    `training_key` hashes the params, data and code of its training. `weights_id` hashes that and
+    the weights, so it is the same before export as after. `id` hashes every file.
+    """
 
     folder: Path
     id: str
+    weights_id: str
     directions: list[tuple[str, str]]
     model: ModelConfig
     units: Units
@@ -42,7 +47,7 @@ class Bundle:
 
     @classmethod
     def open(cls, folder: Path | str) -> Bundle:
-        """Check the format and every file's checksum."""
+        """Open a folder, and check its format and every file's checksum."""
         folder = Path(folder)
         if not (folder / CONFIG).is_file():
             raise UserError(f"{folder} is not a model folder: it has no {CONFIG}")
@@ -61,6 +66,9 @@ class Bundle:
             return cls(
                 folder,
                 hashlib.sha256(raw).hexdigest(),
+                hashlib.sha256(
+                    (config["training_key"] + config["files"][WEIGHTS]).encode()
+                ).hexdigest(),
                 [(source, target) for source, target in config["directions"]],
                 ModelConfig.parse(config["params"]["model"], str(folder / CONFIG)),
                 config["params"]["tokenize"]["units"],
@@ -71,7 +79,7 @@ class Bundle:
 
     @classmethod
     def seal(cls, folder: Path, **facts: Any) -> Bundle:
-        """Write the config, last, so that a folder that opens is a whole one."""
+        """Write config.json. It comes last, so that a folder that opens is a whole one."""
         files = {path.name: sha256(path) for path in sorted(folder.iterdir())}
         config = {"format": FORMAT, **facts, "files": files}
         (folder / CONFIG).write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")

@@ -1,1 +1,1 @@
-# The default recipe, with no overrides: every setting but the corpus goes back to its default.
+# The default recipe, with no overrides: the model, its training and its search go back to the defaults.

@@ -1,6 +1,16 @@
 # A tiny model of a synthetic grammar. It needs no network, and its scores say nothing of real text.
 corpus:
   source: synthetic
+  dev: null
+  test: null
+  columns: [en, es]
+  source_lang: es
+  target_lang: en
+  more_directions: []
+  encoding: utf-8
+  own_licence: null
+tokenize:
+  parent: null
 model:
   width: 64
   encoder_layers: 1

@@ -12,7 +12,10 @@ corpus:
   columns: [en, de]
   source_lang: en
   target_lang: de
-tokenize: {source_vocabulary: 6000, target_vocabulary: 5000}
+  more_directions: []
+  encoding: utf-8
+  own_licence: null
+tokenize: {source_vocabulary: 6000, target_vocabulary: 5000, parent: null}
 model: {heads: 4}
 train: {epochs: 30, batch_tokens: 3000, augment: 0.05}
 evaluate: {tokenizer: none}

@@ -1,1 +1,1 @@
-"""A project folder: laying it out, editing its params and running DVC in it."""
+"""A project folder: creating and upgrading it, editing its params, and finding its models."""

@@ -1,4 +1,4 @@
-"""Outlives a `dvc repro`, and mends the files that DVC was rewriting if it was killed.
+"""A process that outlives a `dvc repro`, and repairs what DVC was writing if it was killed.
 
 DVC empties dvc.lock after every stage, and takes some hundredths of a second to fill it again. It
 refuses to run with a half-written one. With the lock from before, it finds in its run cache the
@@ -9,14 +9,13 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 
 _LOCK, _RWLOCK = Path("dvc.lock"), Path(".dvc/tmp/rwlock")
 
 
 def guard_lock() -> None:
-    """For the first stage to call: DVC is its parent, and has just found the lock whole."""
+    """Start the guard, from the first stage: DVC is its parent, and just found the lock whole."""
     if "DVC_STAGE" not in os.environ:
         return
     before = _LOCK.read_bytes() if _LOCK.is_file() else b""
@@ -33,15 +32,14 @@ def guard_lock() -> None:
 
 
 def _watch(dvc: int, before: bytes) -> None:
-    import psutil
     from dvc.schema import COMPILED_LOCKFILE_SCHEMA
     from ruamel.yaml import YAML, YAMLError
     from voluptuous import Invalid
 
-    with suppress(psutil.NoSuchProcess):
-        process = psutil.Process(dvc)
-        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(0.05)
+    from attnmt.common.processes import is_alive
+
+    while is_alive(dvc):
+        time.sleep(0.05)
     if _RWLOCK.is_file() and not _RWLOCK.stat().st_size:
         _RWLOCK.unlink()
     try:

@@ -1,13 +1,24 @@
-"""Presets: small YAML files of overrides on the defaults."""
+"""Presets: small YAML files of overrides on the default recipe."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from attnmt.common.section import read_yaml
 from attnmt.errors import UserError
-from attnmt.params import Params, read_yaml
+from attnmt.params import Params
 
 FOLDER = Path(__file__).parent.parent / "presets"
+
+# The user's data, names and machine. A preset changes only those of them that it lists.
+USERS_SECTIONS = ("corpus", "clean", "evaluate", "register", "studies")
+_USERS_KEYS = {
+    "tokenize": ("parent",),
+    "train": ("source_vectors", "target_vectors", "freeze_vectors", "device", "devices", "nodes"),
+}
+
+# What a preset changed of those, by section and key: (the user's value, the preset's).
+type Replaced = dict[str, dict[str, tuple[Any, Any]]]
 
 
 def preset_names() -> list[str]:
@@ -36,25 +47,34 @@ def merge(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, An
     return merged
 
 
-def switch_preset(current: Mapping[str, Any], last: str | None, name: str) -> dict[str, Any]:
-    """The defaults with the preset's overrides, on the user's corpus unless it names a source."""
-    overrides, values = read_preset(name), defaults()
-    if "source" not in _corpus(overrides):
-        values["corpus"] |= _users_corpus(_corpus(current), last)
-    return merge(values, overrides)
+def switch_preset(
+    current: Mapping[str, Any], replaced: Replaced, name: str
+) -> tuple[dict[str, Any], Replaced]:
+    """Leave the last preset, which had `replaced` some of the user's values, and apply another.
+
+    A section in which the user has since edited one of those values stays as they have it.
+    """
+    users = _users_values(current)
+    for section, changes in replaced.items():
+        values = users.setdefault(section, {})
+        if all(values.get(key) == presets for key, (_, presets) in changes.items()):
+            values |= {key: own for key, (own, _) in changes.items()}
+    before, overrides = merge(defaults(), users), read_preset(name)
+    replaced = {}
+    for section, values in _users_values(overrides).items():
+        for key, value in values.items():
+            if (own := before[section].get(key)) != value:
+                replaced.setdefault(section, {})[key] = own, value
+    return merge(before, overrides), replaced
 
 
-def _users_corpus(corpus: dict[str, Any], last: str | None) -> dict[str, Any]:
-    """The corpus section without what the last preset put there, unless the user edited that."""
-    try:
-        preset = _corpus(read_preset(last)) if last else {}
-    except UserError:  # the user's own preset file has gone
-        return corpus
-    if any(corpus.get(key) != value for key, value in preset.items()):
-        return corpus
-    return {key: value for key, value in corpus.items() if key not in preset}
-
-
-def _corpus(sections: Mapping[str, Any]) -> dict[str, Any]:
-    corpus = sections.get("corpus")
-    return corpus if isinstance(corpus, dict) else {}
+def _users_values(sections: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    return {
+        name: {
+            key: value
+            for key, value in section.items()
+            if name in USERS_SECTIONS or key in _USERS_KEYS.get(name, ())
+        }
+        for name, section in sections.items()
+        if isinstance(section, dict) and (name in USERS_SECTIONS or name in _USERS_KEYS)
+    }

@@ -38,7 +38,7 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def admit(key: str | None, headers: Mapping[str, str], fields: Mapping[str, Any]) -> None:
+def authorise(key: str | None, headers: Mapping[str, str], fields: Mapping[str, Any]) -> None:
     """Refuse a request that may not use the model."""
     if not key:
         # A web page can point its own name at 127.0.0.1, and a proxy can pass strangers on.

@@ -1,6 +1,6 @@
 """Translate together whatever requests arrived while the model was busy.
 
-Nothing waits for company: a lone request starts at once, and batches grow with the load.
+This is dynamic batching with no delay: a lone request starts at once, and batches grow with load.
 """
 
 import asyncio
@@ -22,8 +22,8 @@ log = logging.getLogger(__name__)
 
 # One batch at a time is fastest, since two fight over the GIL and are each half as large. But once
 # a batch has run for this long, another may start beside it, for short requests to pass it.
-PATIENCE_SECONDS = 0.05
-LANES = 2
+OVERTAKE_SECONDS = 0.05
+MAX_RUNNING = 2
 
 Results = list[list[Translation]]
 
@@ -37,7 +37,7 @@ class Search(NamedTuple):
     attention: bool = False
 
 
-class Job(NamedTuple):
+class Queued(NamedTuple):
     search: Search
     texts: list[str]
     characters: int
@@ -48,11 +48,11 @@ class Batcher:
     """The queue belongs to the event loop; only the model runs in other threads."""
 
     def __init__(self) -> None:
-        self._queue: deque[Job] = deque()
+        self._queue: deque[Queued] = deque()
         self._characters = 0
         self._draining: asyncio.Task[None] | None = None
         self._running: set[asyncio.Task[None]] = set()
-        self._threads = ThreadPoolExecutor(LANES, thread_name_prefix="translate")
+        self._threads = ThreadPoolExecutor(MAX_RUNNING, thread_name_prefix="translate")
 
     async def translate(self, search: Search, texts: list[str]) -> Results:
         characters = sum(map(len, texts))
@@ -61,7 +61,7 @@ class Batcher:
             or self._characters + characters > limits.MAX_QUEUED_CHARACTERS
         ):
             raise HTTPException(503, "The queue is full: try again", {"Retry-After": "1"})
-        job = Job(search, texts, characters, asyncio.get_running_loop().create_future())
+        job = Queued(search, texts, characters, asyncio.get_running_loop().create_future())
         self._queue.append(job)
         self._characters += characters
         if not self._draining or self._draining.done():
@@ -71,18 +71,18 @@ class Batcher:
     async def _drain(self) -> None:
         while self._queue:
             self._running = {task for task in self._running if not task.done()}
-            if len(self._running) == LANES:
+            if len(self._running) == MAX_RUNNING:
                 await asyncio.wait(self._running, return_when=asyncio.FIRST_COMPLETED)
                 continue
             task = asyncio.create_task(self._answer_all(self._take()))
             self._running.add(task)
-            await asyncio.wait([task], timeout=PATIENCE_SECONDS)
+            await asyncio.wait([task], timeout=OVERTAKE_SECONDS)
 
-    async def _answer_all(self, batches: list[list[Job]]) -> None:
+    async def _answer_all(self, batches: list[list[Queued]]) -> None:
         for jobs in batches:
             await self._answer(jobs)
 
-    async def _answer(self, jobs: list[Job]) -> None:
+    async def _answer(self, jobs: list[Queued]) -> None:
         outcomes = await asyncio.get_running_loop().run_in_executor(self._threads, _translate, jobs)
         for job, outcome in zip(jobs, outcomes, strict=True):
             if job.reply.cancelled():
@@ -92,9 +92,9 @@ class Batcher:
             else:
                 job.reply.set_result(outcome)
 
-    def _take(self) -> list[list[Job]]:
+    def _take(self) -> list[list[Queued]]:
         """The oldest jobs, in batches: at most as much text as one request may bring."""
-        batches: dict[Search, list[Job]] = {}
+        batches: dict[Search, list[Queued]] = {}
         taken = 0
         while self._queue and (
             not batches or taken + self._queue[0].characters <= limits.MAX_CHARACTERS
@@ -106,7 +106,7 @@ class Batcher:
         return list(batches.values())
 
 
-def _translate(jobs: list[Job]) -> list[Results | Exception]:
+def _translate(jobs: list[Queued]) -> list[Results | Exception]:
     """Each job's results, or its error. One job's fault never fails its neighbours."""
     translator, to, nbest, attention = jobs[0].search
     texts = [text for job in jobs for text in job.texts]

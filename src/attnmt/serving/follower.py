@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from attnmt.errors import UserError
-from attnmt.tracking.references import is_registered, locate
+from attnmt.project.references import is_registered, locate
 from attnmt.translator import Translator
 
 if TYPE_CHECKING:

@@ -1,19 +1,23 @@
 """The API: LibreTranslate's routes, and our own for the heat map and for health."""
 
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
 from fastapi import Request, Response
 from pydantic_core import to_json
 
+from attnmt.common.languages import base_language, language_name
+from attnmt.common.pairs import Direction
+from attnmt.errors import UserError
+from attnmt.inference.markup import Html
 from attnmt.inference.results import CUT, Translation
 from attnmt.serving import schema
-from attnmt.serving.access import admit
+from attnmt.serving.access import authorise
 from attnmt.serving.batcher import Batcher, Search
 from attnmt.serving.body import JSON, read_fields
-from attnmt.serving.directions import choose_direction, list_languages
 from attnmt.serving.follower import Follower
-from attnmt.serving.markup import Markup
+from attnmt.serving.schema import Language
 
 
 class Routes:
@@ -26,32 +30,30 @@ class Routes:
 
     async def translate(self, request: Request) -> Response:
         """Translate a text or a list. The header `X-Model` names the version that answered."""
-        question = await self._read(request, schema.TranslateQuestion)
+        asked = await self._read(request, schema.TranslateRequest)
         served = self._follower.served
         translator = served.translator
-        source, target = choose_direction(
-            translator.bundle.directions, question.source, question.target
-        )
-        if question.format == "html":
-            pages = [Markup(text) for text in question.texts]
+        source, target = choose_direction(translator.bundle.directions, asked.source, asked.target)
+        if asked.format == "html":
+            pages = [Html(text) for text in asked.texts]
             pieces = [text for page in pages for text in page.texts]
             results = await self._batcher.translate(Search(translator, target), pieces)
             translations = (found[0].text for found in results)
             texts = [page.fill(translations) for page in pages]
             others: list[list[str]] = [[] for _ in texts]
         else:
-            search = Search(translator, target, question.alternatives + 1)
-            results = await self._batcher.translate(search, question.texts)
+            search = Search(translator, target, asked.alternatives + 1)
+            results = await self._batcher.translate(search, asked.texts)
             texts = [found[0].text for found in results]
             others = [[other.text for other in found[1:]] for found in results]
 
         reply: dict[str, Any] = {"translatedText": texts}
-        if question.alternatives:
+        if asked.alternatives:
             reply["alternatives"] = others
-        if question.source == "auto":
+        if asked.source == "auto":
             assumed = schema.Detected(language=source, confidence=0)
             reply["detectedLanguage"] = [assumed] * len(texts)
-        if isinstance(question.q, str):
+        if isinstance(asked.q, str):
             reply = {name: values[0] for name, values in reply.items()}
         if any(found[0].cut for found in results):
             reply["warning"] = CUT
@@ -59,12 +61,12 @@ class Routes:
 
     async def explain(self, request: Request) -> schema.Explained:
         """Translate one text, with a score and the attention weights for each translation."""
-        question = await self._read(request, schema.ExplainQuestion)
+        asked = await self._read(request, schema.ExplainRequest)
         served = self._follower.served
         bundle = served.translator.bundle
-        _, target = choose_direction(bundle.directions, question.source, question.target)
-        search = Search(served.translator, target, question.alternatives + 1, bundle.model.attends)
-        [found] = await self._batcher.translate(search, [question.q])
+        _, target = choose_direction(bundle.directions, asked.source, asked.target)
+        search = Search(served.translator, target, asked.alternatives + 1, bundle.model.attends)
+        [found] = await self._batcher.translate(search, [asked.q])
         return schema.Explained(model=served.label, translations=[_candidate(one) for one in found])
 
     async def languages(self) -> list[schema.Language]:
@@ -84,9 +86,9 @@ class Routes:
             api_key_required=bool(self._key),
         )
 
-    async def _read[Q: schema.Question](self, request: Request, kind: type[Q]) -> Q:
+    async def _read[Q: schema.BaseRequest](self, request: Request, kind: type[Q]) -> Q:
         fields = await read_fields(request)
-        admit(self._key, request.headers, fields)
+        authorise(self._key, request.headers, fields)
         return kind.parse(fields)
 
 
@@ -98,3 +100,34 @@ def _candidate(translation: Translation) -> schema.Candidate:
     return schema.Candidate(
         text=translation.text, score=translation.score, attention=heat_map, cut=translation.cut
     )
+
+
+def list_languages(directions: Sequence[Direction]) -> list[Language]:
+    """Every language on either side: clients look targets' names up in the same list."""
+    codes = dict.fromkeys(code for direction in directions for code in direction)
+    return [
+        Language(
+            code=code,
+            name=language_name(code),
+            targets=[target for source, target in directions if source == code],
+        )
+        for code in codes
+    ]
+
+
+def choose_direction(directions: Sequence[Direction], source: str, target: str) -> Direction:
+    """`es-MX` and `spa` find `es`. `auto` finds the source language if only one is possible."""
+    if (source, target) in directions:
+        return source, target
+    matches = [
+        (known_source, known_target)
+        for known_source, known_target in directions
+        if base_language(known_target) == base_language(target)
+        and (source == "auto" or base_language(known_source) == base_language(source))
+    ]
+    if len(matches) == 1:
+        return matches[0]
+    offered = ", ".join(" to ".join(direction) for direction in matches or directions)
+    if matches:
+        raise UserError(f"{source} to {target} is ambiguous: name one of {offered}")
+    raise UserError(f"{source} to {target} is not supported: this model translates {offered}")

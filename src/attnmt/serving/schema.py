@@ -11,7 +11,7 @@ from attnmt.serving import limits
 Code = Annotated[str, Field(max_length=35)]
 
 
-class Question(BaseModel):
+class BaseRequest(BaseModel):
     """Unknown fields are ignored: clients send extras meant for other servers."""
 
     source: Code = Field(description="Language code, or `auto`", examples=["es"])
@@ -37,7 +37,7 @@ class Question(BaseModel):
             raise UserError(f"Invalid request: {reason}") from None
 
 
-class TranslateQuestion(Question):
+class TranslateRequest(BaseRequest):
     q: str | Annotated[list[str], Field(fail_fast=True)] = Field(
         description="A text, or a list of texts", examples=["Hace mucho frío aquí."]
     )
@@ -58,7 +58,7 @@ class TranslateQuestion(Question):
         return self
 
 
-class ExplainQuestion(Question):
+class ExplainRequest(BaseRequest):
     q: str = Field(max_length=limits.MAX_EXPLAINED_CHARACTERS, examples=["Hace mucho frío aquí."])
 
 

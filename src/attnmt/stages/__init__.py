@@ -1,1 +1,10 @@
-"""The stages of the pipeline, one module each, as functions that a notebook can call."""
+"""The stages of the pipeline, one module each, as functions that a notebook can call.
+
+A stage's positional arguments are the sections of params.yaml that it reads. Its paths start from
+the working folder.
+"""
+
+import os
+
+# Noted before a stage's slow imports, during which the process that started it may be killed.
+PARENT_PROCESS = os.getppid()

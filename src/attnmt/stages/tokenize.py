@@ -1,4 +1,4 @@
-"""The tokenize stage: a folder with all that training needs, and its lineage."""
+"""The tokenize stage: data/clean in, data/tokenized out, with all that training needs."""
 
 import json
 import shutil
@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from attnmt.common.files import sha256
+from attnmt import paths
+from attnmt.common.files import sha256, write_json
 from attnmt.common.folding import sentence_hashes
 from attnmt.common.pairs import read_pairs
 from attnmt.errors import UserError
@@ -18,8 +19,21 @@ from attnmt.text.prepare import prepare
 from attnmt.text.tokenizer import Tokenizer
 
 
+def tokenize_corpus(tokenize: TokenizeConfig) -> None:
+    """Learn the vocabularies, or keep those of the parent in data/parent, and write token ids."""
+    parent = None
+    if tokenize.parent is not None:
+        note = paths.PARENT / "parent.json"
+        if not note.is_file() or json.loads(note.read_bytes())["ref"] != str(tokenize.parent):
+            raise UserError(
+                f"{paths.PARENT} is not tokenize.parent: run the stage `download` first"
+            )
+        parent = Bundle.open(paths.PARENT / "model")
+    write_inputs(paths.CLEAN, paths.TOKENIZED, tokenize, parent)
+
+
 def write_inputs(clean: Path, out: Path, config: TokenizeConfig, parent: Bundle | None) -> None:
-    """To fine-tune a `parent`, its tokenizer is kept, and a copy of it goes along."""
+    """Write the tokenizer, the ids, the data's hashes and a copy of any `parent` to `out`."""
     directions = {pair[2:] for pair in read_pairs(clean / "train.tsv")} if parent else set()
     if parent and not directions <= set(parent.directions):
         names = ", ".join("-".join(direction) for direction in parent.directions)
@@ -53,4 +67,4 @@ def write_inputs(clean: Path, out: Path, config: TokenizeConfig, parent: Bundle 
         },
         "parent": parent and {"ref": str(config.parent), "id": parent.id},
     }
-    (out / "facts.json").write_text(json.dumps(facts, indent=2) + "\n", encoding="utf-8")
+    write_json(out / "facts.json", facts)

@@ -1,16 +1,22 @@
 """Running DVC experiments in throwaway copies of the project, a few at a time."""
 
+import json
 import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from hydra.core.override_parser.types import Quote, QuotedString
+
+from attnmt.common.git import git
 from attnmt.common.processes import usable_cores
 from attnmt.errors import UserError
-from attnmt.project.launch import DVC, dvc_environment
-from attnmt.project.layout import STAND_IN_IDENTITY
+from attnmt.params import Params
+from attnmt.project.create import FALLBACK_IDENTITY
+from attnmt.project.dvc import DVC, dvc_environment
 
 POLL_SECONDS = 0.2
 
@@ -26,9 +32,6 @@ class _Job:
             tail = "\n".join(self.log.read_text(errors="replace").splitlines()[-8:])
             raise UserError(f"experiment {self.name} failed. The end of {self.log}:\n{tail}")
         return self.process.returncode is None
-
-    def has_its_corpus(self) -> bool:
-        return b"'clean'" in self.log.read_bytes()
 
 
 def run_experiments(
@@ -46,10 +49,6 @@ def run_experiments(
                 time.sleep(POLL_SECONDS)
             started.append(job := _start(root, name, overrides, logs, environment))
             print(f"{len(started)} of {len(experiments)}: {name} ({job.log})", file=sys.stderr)
-            # DVC stashes the workspace's edits while it starts an experiment. Meanwhile no
-            # other may be reading the user's corpus.
-            while job.is_running() and not job.has_its_corpus():
-                time.sleep(POLL_SECONDS)
         while sum(job.is_running() for job in started):
             time.sleep(POLL_SECONDS)
     finally:
@@ -74,7 +73,29 @@ def _identity(root: Path) -> dict[str, str]:
     """An experiment is a git commit, which needs an author even if the user has set none."""
     return {
         f"GIT_{role}_{key.removeprefix('user.').upper()}": value
-        for key, value in STAND_IN_IDENTITY.items()
-        if subprocess.run(["git", "config", key], cwd=root, capture_output=True).returncode
+        for key, value in FALLBACK_IDENTITY.items()
+        if not git(root, "config", key, check=False)
         for role in ("AUTHOR", "COMMITTER")
     }
+
+
+def overrides(current: Mapping[str, Any], wanted: Params) -> Iterator[str]:
+    """What turns the `current` params.yaml into `wanted`."""
+    for section, values in wanted.model_dump(mode="json", by_alias=True).items():
+        before = current.get(section) or {}
+        for key, value in values.items():
+            if key in before and before[key] == value:
+                continue
+            if isinstance(before.get(key), dict):
+                yield f"~{section}.{key}"  # Or the old mapping and the new would be merged.
+            yield f"++{section}.{key}={_spell(value)}"
+
+
+def _spell(value: Any) -> str:
+    if isinstance(value, str):
+        return QuotedString(value, Quote.double).with_quotes()
+    if isinstance(value, list):
+        return f"[{','.join(map(_spell, value))}]"
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{key}:{_spell(item)}" for key, item in value.items()) + "}"
+    return json.dumps(value)

@@ -12,8 +12,7 @@ from attnmt.evaluation.examples import attention_of, for_heat_maps
 from attnmt.evaluation.heatmap import draw_attention
 from attnmt.evaluation.markdown import markdown_table
 from attnmt.evaluation.sentences import group_references
-from attnmt.params import Params
-from attnmt.studies.config import StudiesConfig
+from attnmt.params import Params, StudiesConfig
 from attnmt.studies.outcome import Outcome
 
 Outcomes = Mapping[str, Outcome]

@@ -1,4 +1,4 @@
-"""A second view of each training pair, showing what a tidy corpus never does."""
+"""Data augmentation: a variant of each training pair, with what a clean corpus lacks."""
 
 from collections.abc import Sequence
 from random import Random
@@ -8,14 +8,15 @@ from scipy import sparse
 
 from attnmt.common.folding import strip_accents, strip_stops
 from attnmt.common.pairs import Pair
+from attnmt.text.cooccurrence import count_cooccurrence, incidence
 from attnmt.text.lexicon import WORD, Lexicon
-from attnmt.text.slots import Term, find_whole
+from attnmt.text.placeholders import Term, find_whole
 
 _LINK = "www.example.org"
 
 
 class Augmenter:
-    """Untidy typing, unseen names, links, glossary terms and two sentences in a row."""
+    """Noisy typing, unseen names, links, glossary terms and two sentences in a row."""
 
     def __init__(self, sample: Sequence[Pair], lexicon: Lexicon) -> None:
         self.sample, self.lexicon = sample, lexicon
@@ -40,9 +41,9 @@ class Augmenter:
             return f"{strip_stops(source)} {_LINK}", f"{strip_stops(target)} {_LINK}", []
         if renamed and draw < 0.7:
             return source, target, []
-        return self._untidy(source, rng), target, []
+        return self._add_noise(source, rng), target, []
 
-    def _untidy(self, text: str, rng: Random) -> str:
+    def _add_noise(self, text: str, rng: Random) -> str:
         if rng.random() < 0.9:
             text = strip_stops(text)
         if rng.random() < 0.9:
@@ -94,25 +95,23 @@ def _word_dictionary(pairs: Sequence[Pair]) -> dict[str, list[str]]:
     """Each source word's likely translations, best first, by how often they share a pair (Dice)."""
     sources, source_words = _incidence([pair.source for pair in pairs])
     targets, target_words = _incidence([pair.target for pair in pairs])
-    shared = (sources.T @ targets).tocoo()
-    source_times, target_times = sources.sum(0)[shared.row], targets.sum(0)[shared.col]
-    dice = 2 * shared.data / (source_times + target_times)
+    counts = count_cooccurrence(sources, targets)
+    dice = 2 * counts.both / (counts.with_source + counts.with_target)
     # Glossaries hold content words, and those are not in every fiftieth sentence.
-    likely = (dice > 0.2) & (shared.data > 1) & (source_times < max(len(pairs) / 50, 500))
+    likely = (dice > 0.2) & (counts.both > 1) & (counts.with_source < max(len(pairs) / 50, 500))
     dictionary: dict[str, list[str]] = {}
     for entry in np.flatnonzero(likely)[np.argsort(-dice[likely], kind="stable")]:
-        word = source_words[shared.row[entry]]
-        dictionary.setdefault(word, []).append(target_words[shared.col[entry]])
+        word = source_words[counts.source[entry]]
+        dictionary.setdefault(word, []).append(target_words[counts.target[entry]])
     return dictionary
 
 
 def _incidence(sentences: Sequence[str]) -> tuple[sparse.csr_array, list[str]]:
-    """A matrix [sentences, words] of which word is in which sentence, and the words."""
+    """Number the sentences' words: their incidence matrix, and the words in that order."""
     numbers: dict[str, int] = {}
-    columns, ends = [], [0]
+    columns, lengths = [], []
     for sentence in sentences:
-        for word in dict.fromkeys(WORD.findall(sentence.lower())):
-            columns.append(numbers.setdefault(word, len(numbers)))
-        ends.append(len(columns))
-    ones = np.ones(len(columns), np.float32)
-    return sparse.csr_array((ones, columns, ends), (len(sentences), len(numbers))), list(numbers)
+        words = WORD.findall(sentence.lower())
+        columns += [numbers.setdefault(word, len(numbers)) for word in words]
+        lengths.append(len(words))
+    return incidence(np.array(columns, np.int64), np.array(lengths), len(numbers)), list(numbers)

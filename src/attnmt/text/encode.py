@@ -1,19 +1,21 @@
 """Turns the splits into files of ids, a shard at a time, on several cores if there are many."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
+from functools import partial
 from itertools import count, groupby, islice
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
 from attnmt.common.pairs import Pair, read_pairs
+from attnmt.common.processes import Pool
 from attnmt.text.augment import Augmenter
 from attnmt.text.ids import pack_ids
 from attnmt.text.lexicon import Lexicon
-from attnmt.text.processes import map_in_processes
-from attnmt.text.slots import mark_pair, mark_source
-from attnmt.text.symbols import SLOTS
+from attnmt.text.placeholders import protect_pair, protect_source
+from attnmt.text.symbols import PLACEHOLDERS
 from attnmt.text.tokenizer import Tokenizer
 
 SHARD = 200_000
@@ -21,8 +23,13 @@ _CHUNK = 20_000
 
 
 def write_ids(clean: Path, out: Path, encoder: ShardEncoder, workers: int) -> None:
-    encode, shards = encoder.encode, _shards(clean)
-    for files in map_in_processes(encode, shards, workers) if workers > 1 else map(encode, shards):
+    """Encode train.tsv and dev.tsv of the folder `clean`, into `out`."""
+    encoded: Iterator[list[tuple[str, bytes]]] = map(encoder.encode, _shards(clean))
+    if workers > 1:
+        pool = Pool(encoder, partial(copy, encoder), workers)
+        pool.start(wait=True)
+        encoded = pool.map(ShardEncoder.encode, _shards(clean))
+    for files in encoded:
         for name, data in files:
             with (out / name).open("ab") as file:
                 file.write(data)
@@ -45,7 +52,7 @@ def _shards(clean: Path) -> Iterator[Shard]:
 
 @dataclass(frozen=True)
 class ShardEncoder:
-    """Each shard has random numbers of its own, so the ids do not depend on the workers."""
+    """Encodes pairs and their variants. Each shard has its own seed, whichever worker takes it."""
 
     tokenizer: Tokenizer
     augmenter: Augmenter
@@ -65,14 +72,17 @@ class ShardEncoder:
             yield plain_view(pair, lexicon)
             if shard.split == "train":
                 source, target, terms = self.augmenter.vary(pair, rng)
-                # Most sentences have one slot at most, so the later symbols take turns at it.
-                turn = rng.randrange(len(SLOTS))
-                marked = mark_source(source, lexicon, terms)
-                yield *mark_pair(marked, target, SLOTS[turn:] + SLOTS[:turn]), pair.target_lang
+                # Few sentences have two placeholders, so the symbols take turns at being first.
+                turn = rng.randrange(len(PLACEHOLDERS))
+                protected = protect_source(source, lexicon, terms)
+                yield (
+                    *protect_pair(protected, target, PLACEHOLDERS[turn:] + PLACEHOLDERS[:turn]),
+                    pair.target_lang,
+                )
 
 
 def plain_view(pair: Pair, lexicon: Lexicon) -> tuple[str, str, str]:
-    return *mark_pair(mark_source(pair.source, lexicon), pair.target), pair.target_lang
+    return *protect_pair(protect_source(pair.source, lexicon), pair.target), pair.target_lang
 
 
 def encode_views(

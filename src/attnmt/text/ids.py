@@ -5,7 +5,6 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
 
 from attnmt.text.symbols import PAD
 
@@ -26,17 +25,15 @@ class Ids:
         self._starts = np.cumsum(self.lengths, dtype=np.int64) - self.lengths
         self._ids = np.memmap(f"{stem}.ids", _DTYPE, mode="r")
 
-    def sentences(self, rows: np.ndarray, size: int) -> sparse.csr_array:
-        """[rows, `size` of the vocabulary], with a one for each token, stored in reading order."""
+    def joined(self, rows: np.ndarray) -> np.ndarray:
+        """The tokens of these sentences, end to end."""
         ends = np.cumsum(self.lengths[rows])
         places = np.repeat(self._starts[rows] - ends + self.lengths[rows], self.lengths[rows])
-        tokens = np.asarray(self._ids[places + np.arange(len(places))])
-        ones = np.ones(len(tokens), np.float32)
-        return sparse.csr_array((ones, tokens, np.r_[0, ends]), (len(rows), size))
+        return np.asarray(self._ids[places + np.arange(len(places))])
 
     def padded(self, rows: np.ndarray) -> np.ndarray:
         """[rows, longest of them], padded at the end."""
         columns = np.arange(self.lengths[rows].max())
-        real = columns < self.lengths[rows, None]
-        places = np.where(real, self._starts[rows, None] + columns, 0)
-        return np.where(real, self._ids[places], PAD).astype(np.int64)
+        mask = columns < self.lengths[rows, None]
+        places = np.where(mask, self._starts[rows, None] + columns, 0)
+        return np.where(mask, self._ids[places], PAD).astype(np.int64)

@@ -1,4 +1,4 @@
-"""How the training corpus spells its words, so that untidy input can be spelt that way too."""
+"""How the training corpus spells its words, so that noisy input can be spelt that way too."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator

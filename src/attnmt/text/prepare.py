@@ -1,4 +1,4 @@
-"""The tokenize stage: learn a tokenizer from the training pairs, and write their ids."""
+"""Learn a tokenizer from the training pairs, and write their ids."""
 
 import math
 import random

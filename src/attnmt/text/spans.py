@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import regex
 
-# U+2581 is SentencePiece's own space and \p{Co} holds our slots, so typed ones are shielded too.
+# U+2581 is SentencePiece's space and \p{Co} holds the placeholders, so typed ones are spans too.
 EMOJI = (
     r"(?:[\d#*]\ufe0f?\u20e3|[\p{Extended_Pictographic}\p{So}\p{Co}\p{Emoji_Modifier}]"
     r"[\ufe0e\ufe0f\u200d\U000e0020-\U000e007f]*+)"

@@ -2,13 +2,13 @@
 
 PAD, UNKNOWN, START, END = range(4)
 
-# A slot stands for text that is copied rather than translated. Slots are private-use characters,
-# and follow END in both vocabularies.
-SLOTS = "".join(chr(0xE000 + number) for number in range(8))
-FIRST_SLOT = END + 1
-SLOT_IDS = range(FIRST_SLOT, FIRST_SLOT + len(SLOTS))
+# A placeholder stands for text that is copied rather than translated. Placeholders are
+# private-use characters, and follow END in both vocabularies.
+PLACEHOLDERS = "".join(chr(0xE000 + number) for number in range(8))
+FIRST_PLACEHOLDER = END + 1
+PLACEHOLDER_IDS = range(FIRST_PLACEHOLDER, FIRST_PLACEHOLDER + len(PLACEHOLDERS))
 
-# In a source, this opens the glossary term that the next slot closes.
+# In a source, this opens the glossary term that the next placeholder closes.
 TERM = "\ue0ff"
 
 

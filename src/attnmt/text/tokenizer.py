@@ -1,13 +1,15 @@
 """Everything that a model knows about text, and the files that hold it."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from attnmt.text.config import Units
 from attnmt.text.lexicon import Lexicon
-from attnmt.text.symbols import END, FIRST_SLOT, SLOTS
+from attnmt.text.placeholders import Protected
+from attnmt.text.symbols import END, FIRST_PLACEHOLDER, PLACEHOLDERS
 from attnmt.text.vocabulary import Vocabulary
 
 
@@ -34,9 +36,17 @@ class Tokenizer:
         return sorted({target for _, target in self.directions})
 
     def encode_sources(self, texts: list[str], to: str) -> list[list[int]]:
-        """Marked sources as the encoder reads them: language tag if needed, tokens, END."""
-        tag = [FIRST_SLOT + len(SLOTS) + self.targets.index(to)] if len(self.targets) > 1 else []
+        """Sources as the encoder reads them: language tag if needed, tokens, END."""
+        tag = (
+            [FIRST_PLACEHOLDER + len(PLACEHOLDERS) + self.targets.index(to)]
+            if len(self.targets) > 1
+            else []
+        )
         return [tag + ids + [END] for ids in self.source.encode(texts)]
+
+    def encode_protected(self, sources: Iterable[Protected], to: str) -> list[list[int]]:
+        """`encode_sources`, for sources whose placeholders have no symbols yet."""
+        return self.encode_sources(["".join(source.parts()) for source in sources], to)
 
     def encode_targets(self, texts: list[str]) -> list[list[int]]:
         return [ids + [END] for ids in self.target.encode(texts)]

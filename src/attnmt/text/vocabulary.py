@@ -7,7 +7,7 @@ import regex
 import sentencepiece
 
 from attnmt.text.config import Units
-from attnmt.text.symbols import END, PAD, SLOTS, START, TERM, UNKNOWN
+from attnmt.text.symbols import END, PAD, PLACEHOLDERS, START, TERM, UNKNOWN
 
 _SPACE = "▁"
 # SentencePiece reads its own space sign as a space, so a typed one travels under another name.
@@ -30,7 +30,7 @@ class Vocabulary:
     @classmethod
     def learn(cls, sentences: Sequence[str], size: int, units: Units, tags: str) -> Vocabulary:
         """At most `size` entries, or what the alphabet needs; fewer if the text is too little."""
-        symbols = list(SLOTS + tags)
+        symbols = list(PLACEHOLDERS + tags)
         reserved = END + 2 + len(symbols)
         if units == "words":
             sentences = [_separate_marks(sentence) for sentence in sentences]
@@ -97,8 +97,8 @@ def _separate_marks(text: str) -> str:
     end = -1
     for match in _WORD_OR_MARK.finditer(text):
         word = match[0]
-        if match.start() == end and word not in SLOTS:
-            if word.isalnum() and not words[-1][-1].isalnum() and words[-1] not in SLOTS:
+        if match.start() == end and word not in PLACEHOLDERS:
+            if word.isalnum() and not words[-1][-1].isalnum() and words[-1] not in PLACEHOLDERS:
                 words[-1] += _JOINER
             else:
                 word = _JOINER + word

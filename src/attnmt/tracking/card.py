@@ -47,7 +47,7 @@ def _model(outputs: Outputs, tags: Mapping[str, str]) -> list[str]:
 
 
 def _data(outputs: Outputs) -> list[str]:
-    corpus = outputs.params.corpus
+    corpus = outputs.corpus
     return [
         f"Source: {_code(corpus.source)}",
         f"Licence: {_code(corpus.licence) if corpus.licence else 'not stated'}",
@@ -81,7 +81,7 @@ def _limits(outputs: Outputs) -> list[str]:
     ]
     if not outputs.scores["held_out"]:
         lines.append("No sentences were held out, so the scores mean nothing.")
-    if "synthetic" in [p for s in outputs.params.corpus.sources("train") for p in s.places]:
+    if "synthetic" in [p for s in outputs.corpus.sources("train") for p in s.places]:
         lines.append("The corpus is synthetic: the scores say nothing about real text.")
     if bundle.units == "words":
         lines.append("A word outside its vocabulary is an unknown token.")
@@ -92,6 +92,7 @@ def _limits(outputs: Outputs) -> list[str]:
 
 def _lineage(tags: Mapping[str, str]) -> list[str]:
     lines = [f"Model id: {_code(tags['model_id'])}"]
+    lines.append(f"attnmt {tags['attnmt.version']}, translating with code {_code(tags['code'])}")
     if commit := tags.get("git.commit"):
         changes = ", with uncommitted changes" if tags["git.dirty"] == "True" else ""
         lines.append(f"Git commit: {_code(commit)}{changes}")

@@ -6,11 +6,6 @@ So a promotion moves the alias first and a rollback shortens the list first, and
 the two steps of either leaves a history that reads true.
 """
 
-import socket
-import time
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from attnmt.common.credentials import redact
@@ -23,7 +18,6 @@ from attnmt.tracking.store import Store
 HISTORY = "champions"
 DECISION = "decision"
 MAX_HISTORY = 500  # What fits in a tag.
-CLAIM_SECONDS = 60
 
 
 class Champion:
@@ -40,32 +34,33 @@ class Champion:
             self.name, str(version), f"{DECISION} {now}", redact(decision)
         )
 
-    def crown(self, version: int, decision: str) -> None:
-        with self._claim():
-            history = self._history()
-            self._move(version)
-            self._save([*history, version])
-            self.record(version, decision)
-            if registry.aliases(self.store, self.name).get(CHALLENGER) == version:
-                self.store.client.delete_registered_model_alias(self.name, CHALLENGER)
+    def promote(self, version: int, decision: str) -> None:
+        self._require_unmoved()
+        history = self._history()
+        self._move(version)
+        self._save([*history, version])
+        self.record(version, decision)
+        if registry.aliases(self.store, self.name).get(CHALLENGER) == version:
+            self.store.client.delete_registered_model_alias(self.name, CHALLENGER)
 
     def roll_back(self, reason: str) -> int:
         """Restore the last champion before this one that still exists, and return its number."""
-        with self._claim():
-            history = self._history()
-            existing = registry.versions(self.store, self.name)
-            while history and (history[-1] == self.current or history[-1] not in existing):
-                history.pop()
-            if not history:
-                raise UserError(f"{self.name} has no earlier champion to go back to")
-            leaving, restored = self.current, history[-1]
-            Bundle.open(registry.fetch(registry.Version(self.name, restored)))
-            self._save(history)
-            self._move(restored)
-            if leaving is not None:
-                self.record(leaving, f"rolled back to version {restored}. {reason}".strip())
-            self.record(restored, f"restored as champion by a rollback. {reason}".strip())
-            return restored
+        self._require_unmoved()
+        history = self._history()
+        existing = registry.versions(self.store, self.name)
+        while history and (history[-1] == self.current or history[-1] not in existing):
+            history.pop()
+        if not history:
+            raise UserError(f"{self.name} has no earlier champion to go back to")
+        leaving, restored = self.current, history[-1]
+        Bundle.open(registry.fetch(registry.Version(self.name, restored)))
+        self._require_unmoved()
+        self._save(history)
+        self._move(restored)
+        if leaving is not None:
+            self.record(leaving, f"rolled back to version {restored}. {reason}".strip())
+        self.record(restored, f"restored as champion by a rollback. {reason}".strip())
+        return restored
 
     def _tags(self) -> dict[str, str]:
         return self.store.client.get_registered_model(self.name).tags
@@ -86,30 +81,10 @@ class Champion:
         self.store.client.set_registered_model_alias(self.name, CHAMPION, str(version))
         self.current = version
 
-    @contextmanager
-    def _claim(self) -> Iterator[None]:
-        """Stand in for compare-and-set between machines, which share no lock.
-
-        Each writes a claim and then reads them all, so of two at once at least one sees the other.
-        A claim is named after the lock, so one that a kill left is no obstacle to its own machine.
-        """
-        lock = uuid.uuid5(uuid.NAMESPACE_URL, f"{socket.gethostname()}:{self.store.state}")
-        client, mine = self.store.client, f"claim {lock.hex}"
-        client.set_registered_model_tag(self.name, mine, int(time.time()))
-        try:
-            for key, made in self._tags().items():
-                if key.startswith("claim ") and key != mine:
-                    if time.time() - int(made) < CLAIM_SECONDS:
-                        raise UserError(
-                            f"conflict: another machine is moving the champion of {self.name}. "
-                            "Nothing was changed; try again in a minute"
-                        )
-                    client.delete_registered_model_tag(self.name, key)
-            if (now := registry.aliases(self.store, self.name).get(CHAMPION)) != self.current:
-                raise UserError(
-                    f"conflict: the champion of {self.name} changed meanwhile, from version "
-                    f"{self.current} to {now}. Nothing was changed; try again"
-                )
-            yield
-        finally:
-            client.delete_registered_model_tag(self.name, mine)
+    def _require_unmoved(self) -> None:
+        """Check the alias again, as other machines share no lock and MLflow no compare-and-set."""
+        if (now := registry.aliases(self.store, self.name).get(CHAMPION)) != self.current:
+            raise UserError(
+                f"conflict: the champion of {self.name} changed meanwhile, from version "
+                f"{self.current} to {now}. Nothing was changed; try again"
+            )

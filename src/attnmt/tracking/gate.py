@@ -7,8 +7,8 @@ from attnmt.common.pairs import Pair
 from attnmt.evaluation.significance import Comparison, Difference, compare
 
 if TYPE_CHECKING:
+    from attnmt.inference.translator import FolderTranslator
     from attnmt.model.bundle import Bundle
-    from attnmt.translator import Translator
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ def unseen_pairs(first: Bundle, second: Bundle, pairs: list[Pair]) -> list[Pair]
     return [pair for pair in pairs if pair.source not in spoilt]
 
 
-def judge(champion: Translator, candidate: Translator, min_sentences: int) -> Verdict:
+def judge(champion: FolderTranslator, candidate: FolderTranslator, min_sentences: int) -> Verdict:
     """Pass a candidate whose BLEU is significantly better, and chrF not significantly worse."""
     old, new = champion.bundle, candidate.bundle
     if set(old.directions) != set(new.directions):

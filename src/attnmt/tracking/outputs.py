@@ -9,43 +9,70 @@ from typing import Any, Self
 
 from attnmt import paths
 from attnmt.common.credentials import redact
+from attnmt.common.fingerprints import digest
+from attnmt.corpus.config import CleanConfig, CorpusConfig
+from attnmt.decoding.config import DecodeConfig
+from attnmt.errors import UserError
+from attnmt.evaluation.system import SYSTEM, describe_system
 from attnmt.model.bundle import Bundle
-from attnmt.params import Params
 from attnmt.tracking import runs
+from attnmt.tracking.config import RegisterConfig
 from attnmt.tracking.store import Store
 
 
 @dataclass(frozen=True)
 class Outputs:
-    params: Params
+    """The pipeline's model and scores, and the params that led to them.
+
+    `system` names the model, the search settings and the code that were scored.
+    """
+
+    corpus: CorpusConfig
+    clean: CleanConfig
+    decode: DecodeConfig
+    register: RegisterConfig
     bundle: Bundle
+    system: dict[str, str]
     scores: dict[str, Any]
     signatures: dict[str, str]
 
     @classmethod
-    def read(cls, params: Params) -> Self:
-        """From the working folder. A damaged model is refused here, before anything is logged."""
+    def read(
+        cls,
+        corpus: CorpusConfig,
+        clean: CleanConfig,
+        decode: DecodeConfig,
+        register: RegisterConfig,
+    ) -> Self:
+        """Read the working folder. A damaged model, or scores that are another's, are refused."""
         bundle = Bundle.open(paths.MODEL)
-        return cls(params, bundle, _report("scores.json"), _report("signatures.json"))
+        system = describe_system(bundle, decode)
+        if not SYSTEM.is_file() or json.loads(SYSTEM.read_bytes()) != system:
+            raise UserError(
+                "the scores in reports/ are not those of this model, `decode` section and code: "
+                "run the stage `evaluate` first"
+            )
+        scores, signatures = _report("scores.json"), _report("signatures.json")
+        return cls(corpus, clean, decode, register, bundle, system, scores, signatures)
 
     @property
     def decoding(self) -> str:
-        return self.params.decode.model_dump_json()
+        return self.system["decode"]
 
     @property
     def version_key(self) -> str:
-        """What makes a registered version: the model, and how it is searched."""
-        return sha256((self.bundle.id + self.decoding).encode()).hexdigest()
+        """What makes a registered version: a change to any part of the system makes another."""
+        return digest(self.system)
 
     @property
     def card_digest(self) -> str:
-        """Of what the model card says that is not fixed by the model itself."""
-        facts = [self.params.corpus.licence, self.scores, self.signatures]
+        """A hash of what the model card says that is not fixed by the model itself."""
+        facts = [self.corpus.licence, self.scores, self.signatures]
         return sha256(json.dumps(facts).encode()).hexdigest()
 
     @cached_property
     def reports_digest(self) -> str:
-        contents = [self.decoding.encode(), *(path.read_bytes() for path in _evaluation_files())]
+        contents = [path.read_bytes() for path in _evaluation_files()]
         return sha256(b"".join(contents)).hexdigest()
 
 
@@ -64,7 +91,7 @@ def complete_run(store: Store, outputs: Outputs) -> str:
 
     with store.lock("runs"):
         runs.close_abandoned_runs(store)
-        found = runs.find_runs(store, "model_id", bundle.id)
+        found = runs.find_runs(store, "weights_id", bundle.weights_id)
         run = (
             found[-1]
             if found
@@ -75,7 +102,8 @@ def complete_run(store: Store, outputs: Outputs) -> str:
         if logged and client.list_artifacts(run_id, "evaluation"):
             return run_id
 
-        data = outputs.params.model_dump(mode="json", include={"corpus", "clean"})
+        sections = {"corpus": outputs.corpus, "clean": outputs.clean}
+        data = {name: section.model_dump(mode="json") for name, section in sections.items()}
         runs.log_params(store, run, data | bundle.params)
         runs.log_history(store, run_id, bundle.history())
         _log_datasets(store, run_id, bundle)
@@ -84,7 +112,12 @@ def complete_run(store: Store, outputs: Outputs) -> str:
             client.log_artifact(run_id, str(path), "evaluation")
         if run.info.status != "FINISHED":
             client.set_terminated(run_id)
-        tags = {"model_id": bundle.id, "decode": outputs.decoding, **parent_tags(store, bundle)}
+        tags = {
+            "model_id": bundle.id,
+            "weights_id": bundle.weights_id,
+            "decode": outputs.decoding,
+            **parent_tags(store, bundle),
+        }
         # The digest goes last: it says that all the rest arrived.
         for key, value in (tags | {"reports": outputs.reports_digest}).items():
             client.set_tag(run_id, key, value)
@@ -102,6 +135,8 @@ def parent_tags(store: Store, bundle: Bundle) -> dict[str, str]:
         tags["parent.run_id"] = found[-1].info.run_id
     if entries := store.client.search_model_versions(query, order_by=["version_number"]):
         tags["parent.version"] = f"models:/{entries[0].name}/{entries[0].version}"
+        # The run's own tag names only its latest export.
+        tags.setdefault("parent.run_id", str(entries[0].run_id))
     return tags
 
 

@@ -1,12 +1,13 @@
 """Promoting and rolling back: one at a time on a machine, and every decision on record."""
 
 from attnmt.errors import UserError
+from attnmt.inference.translator import FolderTranslator
+from attnmt.model.bundle import Bundle
 from attnmt.tracking import registry
 from attnmt.tracking.champion import Champion
 from attnmt.tracking.gate import Verdict, judge
 from attnmt.tracking.registry import Version
 from attnmt.tracking.store import open_store
-from attnmt.translator import Translator
 
 MAX_REASON = 1000
 
@@ -23,7 +24,7 @@ def promote(
         if champion.current == version.version:
             raise UserError(f"{version} is already the champion")
         try:
-            candidate = Translator(registry.fetch(version))
+            candidate = _load(version)
         except UserError as error:
             champion.record(version.version, f"refused: it does not load: {error}. {note}".strip())
             raise
@@ -32,7 +33,7 @@ def promote(
         else:
             against = f" against version {champion.current}"
             try:
-                holder = Translator(registry.fetch(Version(version.name, champion.current)))
+                holder = _load(Version(version.name, champion.current))
                 found = judge(holder, candidate, min_sentences)
             except UserError as error:
                 found = Verdict(False, f"they could not be compared: {error}")
@@ -40,7 +41,7 @@ def promote(
         outcome = "promoted" if found.passed else "promoted by force" if force else "refused"
         decision = f"{outcome}{against}: {found.text}. {note}".strip()
         if found.passed or force:
-            champion.crown(version.version, decision)
+            champion.promote(version.version, decision)
         else:
             champion.record(version.version, decision)
         return Verdict(found.passed or force, f"{version} {decision}")
@@ -52,6 +53,10 @@ def roll_back(name: str | None = None, reason: str | None = None) -> Version:
         name = registry.model_name(store, name)
         with store.lock(f"model-{name}"):
             return Version(name, Champion(store, name).roll_back(note))
+
+
+def _load(version: Version) -> FolderTranslator:
+    return FolderTranslator(Bundle.open(registry.fetch(version)))
 
 
 def _note(reason: str | None) -> str:

@@ -1,6 +1,7 @@
 """Registering the pipeline's model as a version, once, and giving it its first alias."""
 
 import tempfile
+from importlib.metadata import version as installed_version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ from attnmt.tracking.card import CARD, model_card
 from attnmt.tracking.champion import DECISION, Champion
 from attnmt.tracking.lineage import ARCHIVE, save_lineage
 from attnmt.tracking.outputs import Outputs, parent_tags
-from attnmt.tracking.package import save_pyfunc
+from attnmt.tracking.pyfunc import save_pyfunc
 from attnmt.tracking.registry import CHALLENGER, CHAMPION, Version
 from attnmt.tracking.store import Store
 
@@ -21,7 +22,7 @@ MAX_DESCRIPTION = 5000  # The width of MLflow's column.
 
 def publish(store: Store, outputs: Outputs, run_id: str) -> str:
     """Register the model unless it is already, and return its URI and aliases."""
-    config = outputs.params.registry
+    config = outputs.register
     name = config.model_name(outputs.bundle.directions)
     with store.lock(f"model-{name}"):
         if not registry.find_model(store, name):
@@ -35,7 +36,7 @@ def publish(store: Store, outputs: Outputs, run_id: str) -> str:
         else:
             _replace_lost_files(store, outputs, entry)
             _refresh_card(store, outputs, entry)
-        runs.training_note(outputs.bundle.id).unlink(missing_ok=True)
+        runs.training_note(outputs.bundle.weights_id).unlink(missing_ok=True)
         version = Version(name, int(entry.version))
         remark = ""
         # A kill may have come between making the version and giving it an alias.
@@ -59,17 +60,18 @@ def _create_version(
     store: Store, outputs: Outputs, name: str, run_id: str, earlier: list[ModelVersion]
 ) -> ModelVersion:
     bundle = outputs.bundle
-    origins = {entry.tags["origin"] for entry in earlier if entry.tags.get("model_id") == bundle.id}
-    if runs.training_note(bundle.id).exists():
+    origins = {e.tags["origin"] for e in earlier if e.tags.get("weights_id") == bundle.weights_id}
+    if runs.training_note(bundle.weights_id).exists():
         origin = "trained"
     else:
-        origin = "new decode settings" if "trained" in origins else "restored"
+        origin = "new decode settings or code" if "trained" in origins else "restored"
     tags = {
         "key": outputs.version_key,
-        "model_id": bundle.id,
+        **outputs.system,
+        "weights_id": bundle.weights_id,
+        "attnmt.version": installed_version("attnmt"),
         "origin": origin,
         "directions": ",".join("-".join(direction) for direction in bundle.directions),
-        "decode": outputs.decoding,
         **_report_tags(outputs),
         **{f"data.{split}": facts["sha256"] for split, facts in bundle.data.items()},
         **{key.removeprefix("mlflow.source."): value for key, value in runs.git_tags().items()},
@@ -89,7 +91,7 @@ def _report_tags(outputs: Outputs) -> dict[str, str]:
 
 
 def _refresh_card(store: Store, outputs: Outputs, entry: ModelVersion) -> None:
-    """After a licence is stated, say. Until then, a description edited by hand is left alone."""
+    """Rewrite the card if its facts changed. Until then, an edit by hand is left alone."""
     if entry.tags.get("card") == outputs.card_digest:
         return
     client, card = store.client, model_card(outputs, entry.tags)
@@ -107,14 +109,14 @@ def _place(outputs: Outputs) -> str:
 def _upload(store: Store, outputs: Outputs, run_id: str, tags: dict[str, str]) -> None:
     with tempfile.TemporaryDirectory() as draft:
         folder = Path(draft, "pyfunc")
-        save_pyfunc(outputs, folder)
+        save_pyfunc(outputs.bundle, outputs.decode, folder)
         save_lineage(folder / ARCHIVE)
         store.client.log_artifacts(run_id, str(folder), _place(outputs))
     store.client.log_text(run_id, model_card(outputs, tags), f"{_place(outputs)}/{CARD}")
 
 
 def _replace_lost_files(store: Store, outputs: Outputs, entry: ModelVersion) -> None:
-    """The card is uploaded last, so if it is there, so is the rest."""
+    """Upload the version's files again unless the card, which goes last, is there."""
     run_id = str(entry.run_id)
     files = store.client.list_artifacts(run_id, _place(outputs))
     if CARD not in [Path(file.path).name for file in files]:
@@ -122,11 +124,11 @@ def _replace_lost_files(store: Store, outputs: Outputs, entry: ModelVersion) -> 
 
 
 def _give_alias(store: Store, version: Version, origin: str) -> str:
-    """Return a remark for a challenger, and nothing for a champion."""
+    """Give a new version its alias. Returns a remark if that is @challenger."""
     champion = Champion(store, version.name)
     if version.version == 1 and origin == "trained" and champion.current in (None, 1):
         if champion.current is None:
-            champion.crown(1, "made champion as the first version.")
+            champion.promote(1, "made champion as the first version.")
         alias, remark = CHAMPION, ""
     else:
         store.client.set_registered_model_alias(version.name, CHALLENGER, str(version.version))

@@ -5,12 +5,13 @@ from typing import Any
 from mlflow.models import set_model
 from mlflow.pyfunc.model import PythonModel, PythonModelContext
 
-from attnmt.translator import Translator
+from attnmt.inference.translator import FolderTranslator
+from attnmt.model.bundle import Bundle
 
 
 class TranslatorModel(PythonModel):
     def load_context(self, context: PythonModelContext) -> None:
-        self.translator = Translator(context.artifacts["model"])
+        self.translator = FolderTranslator(Bundle.open(context.artifacts["model"]))
 
     def predict(
         self, context: Any, model_input: list[str], params: dict[str, Any] | None = None

@@ -1,21 +1,23 @@
 """From a reference such as @champion, 3 or models:/NAME/3 to a version, and to its model folder."""
 
 import re
+import shutil
 import tempfile
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import unquote, urlsplit
 
 from attnmt import paths
 from attnmt.common.credentials import redact
+from attnmt.common.files import replacing
+from attnmt.common.section import Section, read_section
+from attnmt.corpus.config import CorpusConfig
 from attnmt.errors import UserError
 from attnmt.model.bundle import Bundle
-from attnmt.params import Params, read_yaml
 from attnmt.paths import project_root
-from attnmt.tracking.config import NAME_PATTERN
-from attnmt.tracking.store import Store, open_store
+from attnmt.tracking.config import NAME_PATTERN, RegisterConfig
+from attnmt.tracking.store import ARTIFACTS, Store, open_store
 
 if TYPE_CHECKING:
     from mlflow.entities.model_registry import ModelVersion, RegisteredModel
@@ -74,7 +76,10 @@ def fetch(ref: str | int | Version) -> Path:
             raise UserError(f"{version} was not registered by attnmt")
         source = f"{entry.source}/{MODEL_FOLDER}"
         if source.startswith("file:"):
-            folder = Path(unquote(urlsplit(source).path))
+            folder = Path.from_uri(source)
+            if store.database and store.is_read_only:  # Its paths may be those from before a move.
+                inner = str(folder).rpartition(f"/{ARTIFACTS}/")[2]
+                folder = store.database.parent / ARTIFACTS / inner
             if not folder.is_dir():
                 raise UserError(f"the files of {version} are missing from {folder}")
             return folder
@@ -82,19 +87,17 @@ def fetch(ref: str | int | Version) -> Path:
         folder = store.state / "models" / sha256(source.encode()).hexdigest()[:32]
         with store.lock(folder.name):
             if not folder.exists():
-                folder.parent.mkdir(exist_ok=True)
-                with tempfile.TemporaryDirectory(dir=folder.parent) as draft:
-                    copy = download_artifacts(source, dst_path=draft, tracking_uri=store.uri)
-                    Bundle.open(Path(copy))  # A damaged download must not be kept.
-                    Path(copy).rename(folder)
+                with replacing(folder) as draft, tempfile.TemporaryDirectory() as scratch:
+                    copy = download_artifacts(source, dst_path=scratch, tracking_uri=store.uri)
+                    Bundle.open(copy)  # A damaged download must not be kept.
+                    shutil.move(copy, draft)
         return folder
 
 
-def project_params(*sections: str) -> Params:
-    """These sections, so that a typo elsewhere blocks no rollback. The rest are the defaults."""
+def project_section[S: Section](kind: type[S], name: str) -> S:
+    """A section of the project's params or, outside a project, its defaults."""
     path = project_root() / paths.PARAMS
-    found = read_yaml(path) if path.exists() else {}
-    return Params.parse({name: found[name] for name in sections if name in found}, str(path))
+    return read_section(kind, name, path) if path.exists() else kind()
 
 
 def model_name(store: Store, given: str | None = None) -> str:
@@ -104,8 +107,8 @@ def model_name(store: Store, given: str | None = None) -> str:
             raise UserError(f"{given!r} is not the name of a registered model")
         return given
     if (project_root() / paths.PARAMS).exists():
-        params = project_params("corpus", "register")
-        return params.registry.model_name(params.corpus.directions)
+        directions = project_section(CorpusConfig, "corpus").directions
+        return project_section(RegisterConfig, "register").model_name(directions)
     names = [model.name for model in registered_models(store)]
     if len(names) != 1:
         raise UserError(

@@ -1,12 +1,11 @@
 """One MLflow run per trained model, logged while it trains.
 
-The store is a copy, never the original: whatever fails to reach it here is in the model folder,
-and the register stage logs it from there.
+Whatever fails to reach the store here is in the model folder, and the register stage logs it
+from there.
 """
 
 import os
 import socket
-import subprocess
 import sys
 import threading
 import time
@@ -15,10 +14,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import psutil
+from filelock import FileLock
 
+from attnmt import paths
 from attnmt.common.credentials import redact
+from attnmt.common.git import git
 from attnmt.common.pairs import Directions
+from attnmt.common.processes import is_alive
 from attnmt.paths import project_root
 from attnmt.tracking.store import STATE, Store, open_store
 
@@ -37,21 +39,22 @@ def current_study() -> str | None:
     return os.environ.get("ATTNMT_STUDY") or None
 
 
-def training_note(model_id: str) -> Path:
-    """Exists from training until registering, which tells a new model from a restored one."""
-    return project_root() / STATE / "trained" / model_id
+def training_note(weights_id: str) -> Path:
+    """A file that exists from training until registering, to tell a new model from a restored."""
+    return project_root() / STATE / "trained" / weights_id
+
+
+def training_lock(training_key: str) -> FileLock:
+    """Held while training, since two experiments that train alike share their checkpoints."""
+    return FileLock(project_root() / STATE / f"train-{training_key[:16]}.lock")
 
 
 def git_tags() -> dict[str, str]:
     """The commit, and whether code or params differ from it. Empty before the first commit."""
-
-    def git(*arguments: str) -> str:
-        done = subprocess.run(["git", *arguments], capture_output=True, text=True, errors="replace")
-        return done.stdout.strip()
-
-    if not (commit := git("rev-parse", "--verify", "--quiet", "HEAD")):
+    if not (commit := git(Path(), "rev-parse", "--verify", "--quiet", "HEAD", check=False)):
         return {}
-    changes = git("status", "--porcelain", "--", "src", "pipeline", "dvc.yaml", "params.yaml")
+    files = map(str, ("src", paths.SCRIPTS, paths.PIPELINE, paths.PARAMS, paths.RECORD))
+    changes = git(Path(), "status", "--porcelain", "--", *files, check=False)
     return {"mlflow.source.git.commit": commit, "mlflow.source.git.dirty": str(bool(changes))}
 
 
@@ -86,7 +89,7 @@ def study_run(store: Store, study: str) -> str:
 def open_run(store: Store, training_key: str, params: Row, directions: Directions) -> Run:
     """The run of this training if it broke off earlier, or else a new one."""
     for run in find_runs(store, "training_key", training_key):
-        if "model_id" not in run.data.tags:
+        if "weights_id" not in run.data.tags:
             return run
     tags = {"training_key": training_key, "mlflow.source.name": "dvc.yaml", **git_tags()}
     if study := current_study():
@@ -134,22 +137,17 @@ def log_history(store: Store, run_id: str, rows: Sequence[Row]) -> None:
 
 def close_abandoned_runs(store: Store) -> None:
     """Mark as KILLED every run whose process is gone, or has long been silent."""
+    if store.is_read_only:
+        return
     for run in store.client.search_runs([store.experiment_id()], "attributes.status = 'RUNNING'"):
         tags = run.data.tags
         if "training_key" not in tags and "study_of" not in tags:
             continue
         heard = float(tags.get("heartbeat", run.info.start_time / 1000))
         host, _, pid = tags.get("process", "").rpartition(":")
-        gone = host == socket.gethostname() and not _is_alive(int(pid))
+        gone = host == socket.gethostname() and not is_alive(int(pid))
         if gone or time.time() - heard > SILENCE_SECONDS:
             store.client.set_terminated(run.info.run_id, "KILLED", int(heard * 1000))
-
-
-def _is_alive(pid: int) -> bool:
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 class LiveRun(threading.Thread):
@@ -160,7 +158,7 @@ class LiveRun(threading.Thread):
         self._training_key, self._params, self._directions = training_key, params, directions
         self._rows: list[Row] = []
         self._status = "RUNNING"
-        self._run_id = self._model_id = ""
+        self._run_id = self._weights_id = ""
         self._warned = False
         self._news = threading.Event()
 
@@ -169,8 +167,8 @@ class LiveRun(threading.Thread):
         self._news.set()
 
     def finish(self, bundle: Bundle) -> None:
-        self._rows, self._model_id = list(bundle.history()), bundle.id
-        note = training_note(bundle.id)
+        self._rows, self._weights_id = list(bundle.history()), bundle.weights_id
+        note = training_note(bundle.weights_id)
         try:
             note.parent.mkdir(parents=True, exist_ok=True)
             note.touch()
@@ -212,11 +210,11 @@ class LiveRun(threading.Thread):
             client.update_run(self._run_id, status)
             return
         client.set_terminated(self._run_id, status)
-        if not self._model_id:
+        if not self._weights_id:
             return
-        holders = [run.info.run_id for run in find_runs(store, "model_id", self._model_id)]
+        holders = [run.info.run_id for run in find_runs(store, "weights_id", self._weights_id)]
         if not holders:
-            client.set_tag(self._run_id, "model_id", self._model_id)
+            client.set_tag(self._run_id, "weights_id", self._weights_id)
         elif self._run_id not in holders:  # Two jobs that train alike at once share a run.
             client.delete_run(self._run_id)  # Trained again, to the same weights: it has a run.
 

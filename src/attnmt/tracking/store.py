@@ -7,7 +7,6 @@ only inside functions, after `open_store`.
 import logging
 import os
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -19,6 +18,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from attnmt.common.credentials import redact
+from attnmt.common.files import replacing
 from attnmt.errors import UserError
 from attnmt.paths import project_root
 
@@ -66,6 +66,10 @@ class Store:
         return self.uri.startswith(("http://", "https://"))
 
     @property
+    def is_read_only(self) -> bool:
+        return self.database is not None and not _is_writable(self.database)
+
+    @property
     def state(self) -> Path:
         """This machine's folder for the store, the same from every project that uses it."""
         if self.database:
@@ -77,21 +81,21 @@ class Store:
 
     def experiment_id(self) -> str:
         """The experiment that holds our runs, made on first use."""
-        with self.lock("experiment"):
-            experiment = self.client.get_experiment_by_name(EXPERIMENT)
-            if experiment is None:
-                home = self.database.parent if self.database else project_root()
-                return self.client.create_experiment(
-                    EXPERIMENT,
-                    artifact_location=None if self.is_server else _artifact_location(home),
-                    tags={"mlflow.experimentKind": "custom_model_development"},
-                )
-            if experiment.lifecycle_stage == "deleted":
-                raise UserError(
-                    f"the MLflow experiment {EXPERIMENT!r} was deleted; bring it back with "
-                    f"`mlflow experiments restore -x {experiment.experiment_id}`"
-                )
-            return experiment.experiment_id
+        if (experiment := self.client.get_experiment_by_name(EXPERIMENT)) is None:
+            with self.lock("experiment"):
+                if (experiment := self.client.get_experiment_by_name(EXPERIMENT)) is None:
+                    home = self.database.parent if self.database else project_root()
+                    return self.client.create_experiment(
+                        EXPERIMENT,
+                        artifact_location=None if self.is_server else _artifact_location(home),
+                        tags={"mlflow.experimentKind": "custom_model_development"},
+                    )
+        if experiment.lifecycle_stage == "deleted":
+            raise UserError(
+                f"the MLflow experiment {EXPERIMENT!r} was deleted; bring it back with "
+                f"`mlflow experiments restore -x {experiment.experiment_id}`"
+            )
+        return experiment.experiment_id
 
 
 @contextmanager
@@ -114,7 +118,8 @@ def open_store(create: bool = False) -> Iterator[Store]:
                 if not create:
                     raise UserError(f"no MLflow store at {database}: `attnmt run` makes it")
                 _create(database)
-            _follow_move(database)
+            if _is_writable(database):
+                _follow_move(database)
             uri = _sqlite_uri(database)
         yield Store(MlflowClient(uri, registry_uri=uri), uri, database)
     except (MlflowException, RequestException, SQLAlchemyError, sqlite3.Error) as error:
@@ -150,16 +155,19 @@ def _exists(database: Path) -> bool:
     return database.exists() and database.stat().st_size > 0
 
 
+def _is_writable(database: Path) -> bool:
+    """SQLite also writes a journal beside the file."""
+    return all(os.access(path, os.W_OK) for path in (database, database.parent))
+
+
 def _create(database: Path) -> None:
     """Build the tables aside, so that neither a second job nor a kill leaves half a database."""
     from mlflow import MlflowClient
 
-    state = database.parent / STATE
-    with FileLock(state / "database.lock"), tempfile.TemporaryDirectory(dir=state) as folder:
+    with FileLock(database.parent / STATE / "database.lock"):
         if not _exists(database):
-            draft = Path(folder, database.name)
-            MlflowClient(_sqlite_uri(draft)).search_experiments()
-            draft.replace(database)
+            with replacing(database) as draft:
+                MlflowClient(_sqlite_uri(draft)).search_experiments()
 
 
 def _follow_move(database: Path) -> None:

@@ -29,7 +29,7 @@ def check_port(port: int) -> None:
         ) from None
 
 
-def become_ui(store: Store, port: int) -> NoReturn:
+def exec_ui(store: Store, port: int) -> NoReturn:
     """Replace this process, so that signals reach MLflow itself."""
     environment = os.environ | {
         # Not an argument: other users can read those, and the URI may hold a password.

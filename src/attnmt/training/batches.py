@@ -17,16 +17,20 @@ _ROW_MULTIPLE = 8
 
 
 class Batch(NamedTuple):
-    """source [B, S], previous [B, T]; `real` indexes the N unpadded of B x T, labels [N].
+    """source [B, S], previous [B, T]; `positions` indexes the N unpadded of B x T, labels [N].
 
     `tokens`: the target tokens of the whole step, over all ranks.
     """
 
     source: Tensor
     previous: Tensor
-    real: Tensor
+    positions: Tensor
     labels: Tensor
     tokens: int
+
+    def pin_memory(self) -> Batch:
+        source, previous, positions, labels = (x.pin_memory() for x in self[:4])
+        return Batch(source, previous, positions, labels, self.tokens)
 
 
 class Split:
@@ -52,19 +56,19 @@ class Split:
         return batches
 
     def batch(self, rows: np.ndarray, rank: int = 0, ranks: int = 1) -> Batch:
-        """This rank's share. One left without a sentence gets a stand-in that has no labels."""
+        """This rank's share. One left without a sentence gets a dummy one with no labels."""
         own = rows[rank::ranks]
         filled = own if len(own) else rows[:1]
         target = self.target.padded(filled)
         previous = np.pad(target[:, :-1], ((0, 0), (1, 0)), constant_values=START)
-        real = np.flatnonzero(target[: len(own)] != PAD)
-        arrays = self.source.padded(filled), previous, real, target.ravel()[real]
-        source, previous_, real_, labels = map(torch.from_numpy, arrays)
-        return Batch(source, previous_, real_, labels, int(self.target.lengths[rows].sum()))
+        positions = np.flatnonzero(target[: len(own)] != PAD)
+        arrays = self.source.padded(filled), previous, positions, target.ravel()[positions]
+        source, previous_, positions_, labels = map(torch.from_numpy, arrays)
+        return Batch(source, previous_, positions_, labels, int(self.target.lengths[rows].sum()))
 
 
 class Schedule:
-    """Each epoch shows every pair once: as it is or, with probability `augment`, as its variant."""
+    """The order of batches. An epoch has each pair once or, at the rate `augment`, its variant."""
 
     def __init__(self, split: Split, tokens: int, augment: float, seed: int) -> None:
         self.split, self.tokens, self.augment, self.seed = split, tokens, augment, seed

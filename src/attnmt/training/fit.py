@@ -1,4 +1,4 @@
-"""The train stage: token ids in, a model folder out."""
+"""Puts a training together: token ids in, a folder with the best weights out."""
 
 import csv
 import hashlib
@@ -9,49 +9,43 @@ import sys
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pytorch_lightning as pl
 import torch
-from safetensors.torch import save
 from torch.nn.utils import parametrize
 
 from attnmt.common.files import sha256
+from attnmt.common.fingerprints import fingerprint
 from attnmt.common.pairs import read_pairs
-from attnmt.export.graphs import export
 from attnmt.model import bundle
 from attnmt.model.bundle import Bundle
 from attnmt.model.config import ModelConfig
 from attnmt.model.network import Network
-from attnmt.model.weights import load_network
+from attnmt.model.weights import load_network, save_weights
 from attnmt.paths import project_root
 from attnmt.text.tokenizer import Tokenizer
 from attnmt.training.batches import Schedule, Split
+from attnmt.training.callbacks import (
+    BestWeights,
+    EvenValidation,
+    FailOnSigterm,
+    HistoryLogger,
+    Progress,
+    Row,
+    StopOnNan,
+)
 from attnmt.training.checkpoints import Checkpoints
 from attnmt.training.config import TrainConfig
 from attnmt.training.hardware import choose_hardware, tune_process
-from attnmt.training.module import Training
+from attnmt.training.module import TranslationModule
 from attnmt.training.priors import start_from_counts
 from attnmt.training.recipe import complete
-from attnmt.training.validation import Validator
+from attnmt.training.validation import ValidationData
 from attnmt.training.vectors import load_vectors
 
-_CALIBRATION_PAIRS = 128
-_CODE = (
-    "model/*.py",
-    "runtime/*.py",
-    "text/*.py",
-    "training/*.py",
-    "search/batch.py",
-    "search/greedy.py",
-    "folding.py",
-    "languages.py",
-)
 
-
-class Fit:
-    """One training, from the tokenize stage's folder. Its `key` names params, data and code."""
+class Training:
+    """One training, from the tokenize stage's folder. Its `key` hashes params, data and code."""
 
     def __init__(
         self, tokenized: Path, model: ModelConfig, config: TrainConfig, checkpoints: Path
@@ -71,11 +65,12 @@ class Fit:
             "train": self.config.model_dump() | self.hardware.as_params(),
         }
         files = [path for path in tokenized.iterdir() if path.is_file()]
-        files += [path for name in _CODE for path in Path(__file__).parent.parent.glob(name)]
         files += [project_root() / x for x in (config.source_vectors, config.target_vectors) if x]
-        identity = json.dumps([self.params, sorted(map(sha256, files))])
+        identity = json.dumps([self.params, sorted(map(sha256, files)), fingerprint(__name__)])
         self.key = hashlib.sha256(identity.encode()).hexdigest()
-        self.checkpoints = Checkpoints(checkpoints / self.key[:16])
+        self.history = HistoryLogger()
+        self.best = BestWeights(self.history)
+        self.checkpoints = Checkpoints(checkpoints / self.key[:16], self.best)
         self.trainer = self._trainer()
 
     def _trainer(self) -> pl.Trainer:
@@ -94,7 +89,20 @@ class Fit:
             gradient_clip_val=1.0 if self.config.optimizer == "sgd" else None,
             max_epochs=1,  # The module's loader gives every step that is left.
             use_distributed_sampler=False,
-            barebones=True,
+            logger=self.history,
+            callbacks=[
+                EvenValidation(self.config.validations),
+                StopOnNan(),
+                self.best,
+                self.checkpoints,
+                FailOnSigterm(),
+                Progress(self.history),
+            ],
+            num_sanity_val_steps=0,
+            inference_mode=False,
+            enable_checkpointing=False,
+            enable_progress_bar=False,
+            enable_model_summary=False,
         )
 
     def _network(self) -> Network:
@@ -115,42 +123,31 @@ class Fit:
                 load_vectors(embedding, vocabulary.pieces(), file, config.freeze_vectors)
         return network
 
-    def run(self, out: Path, report: Callable[[dict[str, float]], None]) -> Bundle | None:
-        """Train or resume. Rank 0 writes the model to `out` and returns it. Checkpoints stay."""
+    def run(self, out: Path, report: Callable[[Row], None] | None = None) -> Bundle | None:
+        """Train or resume, and `report` each validation. Rank 0 writes the model and returns it."""
         config = self.config
         assert config.batch_tokens
         tune_process(self.hardware)
         dev = list(read_pairs(self.folder / bundle.DEV))
         if not dev and self.trainer.is_global_zero:
             print("There is no dev set, so the last weights are kept.", file=sys.stderr)
-        training = Training(
-            self._network(),
-            config,
-            Schedule(self.split, config.batch_tokens, config.augment, config.seed),
-            Validator(self.folder, self.split, dev, self.tokenizer),
-            self.checkpoints,
-            report,
-        )
-        try:
-            self.trainer.fit(training)
-        finally:
-            training.bar.close()
+        self.history.report = report
+        network = self._network()
+        schedule = Schedule(self.split, config.batch_tokens, config.augment, config.seed)
+        validation = ValidationData(self.folder, self.split, dev, self.tokenizer)
+        self.trainer.fit(TranslationModule(network, config, schedule, validation))
         if not self.trainer.is_global_zero:
             return None
-        network = training.network.cpu().eval()
-        network.load_state_dict(training.best)
+        network.cpu().load_state_dict(self.best.weights)
         for module in list(network.modules()):
             if parametrize.is_parametrized(module):
                 parametrize.remove_parametrizations(module, "weight")
-        return self._write(out, network, training.history)
+        return self._write(out, network, self.history.rows)
 
-    def _write(self, out: Path, network: Network, history: list[dict[str, Any]]) -> Bundle:
+    def _write(self, out: Path, network: Network, history: list[Row]) -> Bundle:
         shutil.rmtree(out, ignore_errors=True)
         out.mkdir(parents=True)
-        weights = {name: x.contiguous() for name, x in network.state_dict().items()}
-        (out / bundle.WEIGHTS).write_bytes(save(weights))
-        rows = np.linspace(0, len(self.split.target.lengths) - 1, _CALIBRATION_PAIRS).astype(int)
-        export(network, out, *self.split.batch(rows)[:2])
+        save_weights(network, out)
         self.tokenizer.save(out)
         for name in (bundle.DEV, bundle.TRAINED_ON):
             shutil.copyfile(self.folder / name, out / name)

@@ -28,7 +28,7 @@ class Hardware(NamedTuple):
 
 
 def choose_hardware(config: TrainConfig) -> Hardware:
-    """Under torchrun, its process counts replace `devices` and `nodes`."""
+    """Resolve each `auto`. Under torchrun, its process counts replace `devices` and `nodes`."""
     cuda = config.device != "cpu" and torch.cuda.is_available()
     if config.device == "cuda" and not cuda:
         raise UserError("train.device is cuda, but torch finds no GPU")

@@ -16,11 +16,11 @@ _FEWEST_DRAWN = 512
 
 
 def output_loss(outputs: Tensor, weight: Tensor, labels: Tensor, smoothing: float) -> Tensor:
-    """outputs [N, D], weight [V, D], labels [N] to the summed loss.
+    """The summed cross-entropy of outputs [N, D], weight [V, D] and labels [N].
 
-    On a CPU, the whole vocabulary would take two fifths of a step. So only the batch's own labels
-    and a sample of the other tokens are scored, each drawn token counting for its share of the rest
-    (Jean et al., 2015).
+    On a CPU, the whole vocabulary would take two fifths of a step. So it is a sampled softmax
+    (Jean et al., 2015): only the batch's own labels and a sample of the other tokens are scored,
+    each drawn token counting for its share of the rest.
     """
     size = len(weight)
     if outputs.is_cpu:
@@ -28,10 +28,10 @@ def output_loss(outputs: Tensor, weight: Tensor, labels: Tensor, smoothing: floa
         count = _MULTIPLE * math.ceil((len(own) + _FEWEST_DRAWN) / _MULTIPLE)
         if count < 0.7 * size:
             drawn = torch.rand(size).index_fill(0, own, -1).topk(count - len(own)).indices
-            stands_for = torch.ones(count)
-            stands_for[len(own) :] = (size - len(own)) / len(drawn)
+            importance = torch.ones(count)
+            importance[len(own) :] = (size - len(own)) / len(drawn)
             chosen = weight.index_select(0, torch.cat([own, drawn]))
-            return _Fused.apply(outputs, chosen, places, smoothing, stands_for)
+            return _Fused.apply(outputs, chosen, places, smoothing, importance)
     return _Fused.apply(outputs, weight, labels, smoothing, weight.new_ones(size))
 
 
@@ -50,32 +50,32 @@ class _Fused(torch.autograd.Function):
         weight: Tensor,
         labels: Tensor,
         smoothing: float,
-        stands_for: Tensor,
+        importance: Tensor,
     ) -> Tensor:
-        """`stands_for`: how many tokens of the vocabulary each row of `weight` counts as."""
+        """`importance`: how many tokens of the vocabulary each row of `weight` counts as."""
         device = outputs.device.type
         mixed = torch.is_autocast_enabled(device)
         dtype = torch.get_autocast_dtype(device) if mixed else outputs.dtype
         with torch.autocast(device, enabled=False):
             table, rows = weight.to(dtype), _ROWS[device]
-            bias = stands_for.log().to(dtype)
-            spread = (smoothing * stands_for / stands_for.sum()).to(dtype)
+            bias = importance.log().to(dtype)
+            spread = (smoothing * importance / importance.sum()).to(dtype)
             count, spare = len(labels), -len(labels) % _MULTIPLE
             # Rows of zeros add nothing to the weight's gradient.
             outputs, labels = pad(outputs.to(dtype), (0, 0, 0, spare)), pad(labels, (0, spare))
-            output_grads, chances = [], []
+            output_grads, probabilities = [], []
             weight_grad = torch.zeros_like(table)
             for x, y in zip(outputs.split(rows), labels.split(rows), strict=True):
                 grad = linear(x, table, bias).softmax(1)
                 row = torch.arange(len(y), device=y.device)
-                chance = grad[row, y]
-                grad[row, y] = chance - (1 - smoothing)
+                probability = grad[row, y]
+                grad[row, y] = probability - (1 - smoothing)
                 grad -= spread
                 output_grads.append(grad @ table)
                 weight_grad.addmm_(grad.T, x)
-                chances.append(chance)
+                probabilities.append(probability)
             ctx.save_for_backward(torch.cat(output_grads)[:count].float(), weight_grad.float())
-            return -torch.cat(chances)[:count].float().clamp_min(1e-30).log().sum()
+            return -torch.cat(probabilities)[:count].float().clamp_min(1e-30).log().sum()
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:

@@ -13,7 +13,7 @@ _DECAYING_SHARE = 0.7
 
 
 def build_optimizer(network: Network, config: TrainConfig, bfloat16: bool) -> torch.optim.Optimizer:
-    """Each group keeps its `peak_lr`. Biases and gains are not decayed."""
+    """Build the optimiser. Each group keeps its `peak_lr`; biases and gains are not decayed."""
     assert config.learning_rate and config.steps
     short = shortness(config.steps)
     # Beside Muon, AdamW gets a share of its rate: more if narrow, when embeddings start larger.

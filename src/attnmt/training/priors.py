@@ -10,6 +10,7 @@ from scipy import sparse
 from torch import Tensor
 
 from attnmt.model.network import Network
+from attnmt.text.cooccurrence import count_cooccurrence, incidence
 from attnmt.training.batches import Split
 
 _TOKENS_TO_COUNT = 2_000_000
@@ -18,14 +19,15 @@ _TRANSLATIONS = 2
 
 @torch.no_grad()
 def start_from_counts(network: Network, train: Split) -> None:
-    """Half of the random start is kept, so that tokens that count alike can still come apart."""
+    """Initialise the embeddings. Half of the random start is kept, so that like tokens differ."""
     lengths = train.source.lengths[::2] + train.target.lengths[::2]
     rows = 2 * np.arange(0, len(lengths), 1 + int(lengths.sum()) // _TOKENS_TO_COUNT)
     source, target = network.source_embedding.weight, network.target_embedding.weight
-    sides = train.source.sentences(rows, len(source)), train.target.sentences(rows, len(target))
-    for weight, sentences in zip((source, target), sides, strict=True):
-        vectors = _neighbour_vectors(sentences.indices, *weight.shape)
-        weight.copy_(0.5 * weight + weight.std() * vectors)
+    sides = []
+    for weight, ids in ((source, train.source), (target, train.target)):
+        tokens = ids.joined(rows)
+        weight.copy_(0.5 * weight + weight.std() * _neighbour_vectors(tokens, *weight.shape))
+        sides.append(incidence(tokens, ids.lengths[rows], len(weight)))
     source.copy_(0.5 * source + torch.from_numpy(_translations(*sides) @ target.numpy()))
     if network.config.attention == "multi_head" and network.config.residual:
         # So that a source token that is attended to votes for its translation from the first step.
@@ -59,13 +61,11 @@ def _translations(sources: sparse.csr_array, targets: sparse.csr_array) -> spars
 
     They sum to nearly one, or to less if no target token goes with it more than by chance.
     """
-    for sentences in (sources, targets):
-        sentences.sum_duplicates()
-        sentences.data[:] = 1
-    shared = (sources.T @ targets).tocoo()
-    scores = shared.data**2 / (sources.sum(0)[shared.row] + 1) / (targets.sum(0)[shared.col] + 1)
-    order = np.lexsort((-scores, shared.row))
-    ranks = np.arange(len(order)) - np.searchsorted(shared.row[order], shared.row[order])
+    counts = count_cooccurrence(sources, targets)
+    scores = counts.both**2 / (counts.with_source + 1) / (counts.with_target + 1)
+    order = np.lexsort((-scores, counts.source))
+    ranks = np.arange(len(order)) - np.searchsorted(counts.source[order], counts.source[order])
     best = order[ranks < _TRANSLATIONS]
-    weights = sparse.csr_array((scores[best], (shared.row[best], shared.col[best])), shared.shape)
+    shape = sources.shape[1], targets.shape[1]
+    weights = sparse.csr_array((scores[best], (counts.source[best], counts.target[best])), shape)
     return sparse.diags_array(1 / (weights.sum(1) + 0.01)) @ weights

@@ -19,7 +19,7 @@ def shortness(steps: int) -> float:
 def complete(
     config: TrainConfig, train: Split, width: int, on_gpu: bool, fine_tuning: bool
 ) -> TrainConfig:
-    """The more often each pair is seen, the more it is regularised. `steps` replaces `epochs`."""
+    """Fill in each null, with `steps` for `epochs`. More epochs get more regularisation."""
     per_epoch = int(train.target.lengths[::2].sum())
     usual = float(np.clip(_BUDGET / per_epoch, _FEWEST_EPOCHS, _MOST_EPOCHS))
     epochs = config.epochs or (usual / 4 if fine_tuning else usual)

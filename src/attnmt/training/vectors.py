@@ -15,7 +15,7 @@ from attnmt.errors import UserError
 def load_vectors(embedding: nn.Embedding, pieces: list[str], path: Path, freeze: bool) -> None:
     """Tokens that are whole words of the file take its vectors, scaled to the embedding's size.
 
-    Only those are frozen: END, slots and the words that the file lacks are still learnt.
+    Only those are frozen: END, placeholders and the words that the file lacks are still learnt.
     """
     words = {token: piece[1:] for token, piece in enumerate(pieces) if piece.startswith("▁")}
     wanted = {form for word in words.values() for form in (word, word.lower())}

@@ -1,0 +1,76 @@
+"""Which column of a table holds which language."""
+
+import re
+from collections.abc import Sequence
+
+from attnmt.common.languages import base_language, closest, named_language
+
+# Labels that mark a column of sentences without naming its language.
+_ROLES = {"source", "src", "target", "tgt", "trg", "input", "output", "original", "translation"}
+_ROLES |= {"translated", "reference", "front", "back"}
+_FILLERS = {"text", "sentence", "sentences", "phrase", "phrases", "word", "words", "segment"}
+_FILLERS |= {"language", "lang", "term"}
+_NUMBERING = {"id", "no"}  # as labels, these are seldom Indonesian and Norwegian
+_IDENTIFIER = re.compile(r"[A-Za-z#_-]{0,12}\d[\d.,:/_ -]*")
+_NO_LANGUAGE = ("source", "target", "text")
+
+
+def header_columns(
+    cells: Sequence[str], columns: Sequence[str | None], wanted: tuple[str, ...], first: bool
+) -> dict[int, str] | None:
+    """The language of each column if `cells` is a header, else None.
+
+    Short words are often language codes too (he, is, my), so below the `first` row of a table a
+    header must name two of the `wanted` languages, or spell a language out.
+    """
+    labels = {index: column_label(cell, wanted) for index, cell in enumerate(cells)}
+    named = {index: code for index, code in labels.items() if code and code not in _NO_LANGUAGE}
+    if len(set(named.values())) >= 2:
+        ours = {code for code in named.values() if closest(code, wanted)}
+        if len(ours) >= 2 or first or any(len(cells[index]) > 6 for index in named):
+            firsts = {code: index for index, code in reversed(named.items())}
+            return {index: code for index, code in named.items() if firsts[code] == index}
+        return None
+    labelled = [index for index, code in labels.items() if code]
+    if not first or len(labelled) < 2 or len(named) == len(labelled):
+        return None
+    taken = set(map(base_language, named.values()))
+    others = (code for code in columns if code and base_language(code) not in taken)
+    unnamed = (index for index in labelled if index not in named)
+    return dict(sorted((named | dict(zip(unnamed, others, strict=False))).items()))
+
+
+def positional_columns(
+    rows: Sequence[Sequence[str]], width: int, columns: Sequence[str | None]
+) -> dict[int, str]:
+    """`columns` from left to right. In a wider table, only columns of sentences count."""
+    places = list(range(width))
+    if None not in columns:
+        worded = [index for index in places if _holds_words(rows, index)]
+        places = worded if len(worded) >= len(columns) else places
+    return {index: code for index, code in zip(places, columns, strict=False) if code}
+
+
+def _holds_words(rows: Sequence[Sequence[str]], index: int) -> bool:
+    values = [row[index].strip() for row in rows if index < len(row) and row[index].strip()]
+    if len(values) > 1 and len(set(values)) == 1 and named_language(values[0]):
+        return False
+    return not all(map(_IDENTIFIER.fullmatch, values[1:] or values))
+
+
+def column_label(cell: str, wanted: tuple[str, ...]) -> str | None:
+    """The language that a label such as "English (US)" or "text_en" names.
+
+    One that only marks a column of sentences gives "source", "target" or "text".
+    """
+    cell = cell.strip()
+    if not cell or len(cell) > 60 or (cell.lower() in _NUMBERING and cell.lower() not in wanted):
+        return None
+    if code := named_language(cell, wanted):
+        return code
+    words = re.findall(r"[^\s_/:()\[\]-]+", cell.lower())
+    rest = [word for word in words if word not in _ROLES | _FILLERS]
+    if words and not rest:
+        return next((word for word in words if word in _NO_LANGUAGE[:2]), "text")
+    without_remark = re.sub(r"\(.*\)|\[.*\]", "", cell).strip()
+    return named_language(" ".join(rest), wanted) or named_language(without_remark, wanted)

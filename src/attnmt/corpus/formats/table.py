@@ -1,0 +1,147 @@
+"""TSV and CSV: working out a table's layout from its first rows, then reading it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from attnmt.corpus.files import File
+from attnmt.corpus.formats.cells import records, tabs_are_quoted
+from attnmt.corpus.formats.header import header_columns, positional_columns
+from attnmt.corpus.tally import Row, Tally
+from attnmt.errors import UserError
+
+DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
+SAMPLE_LINES = 500
+HEADER_WITHIN = 12
+
+
+@dataclass(frozen=True)
+class Layout:
+    delimiter: str
+    width: int  # the cells of a usual row
+    filled: int  # the same, up to the last one that is in use
+    regular: float  # the share of rows that have this width
+    languages: dict[int, str]
+    header_line: int  # 0 if there is none
+
+
+def read_table(
+    file: File, columns: Sequence[str | None], wanted: tuple[str, ...], tally: Tally
+) -> Iterator[Row]:
+    layout = _choose_layout(file, columns, wanted)
+    quoted = layout.delimiter != "\t" or tabs_are_quoted(file.lines(), layout.width)
+    tally.notes.append(f"{file.name}: {_describe(layout)}")
+    header = None
+    for line, cells in records(file.lines(), layout.delimiter, quoted):
+        if isinstance(cells, str):
+            yield line, cells
+        elif not (filled := _filled(cells)):
+            yield line, "empty row"
+        elif line < layout.header_line:
+            yield line, "above the header"
+        elif line == layout.header_line or cells == header:
+            header = cells
+            yield line, "header"
+        elif len(cells) == 1:
+            yield line, "one column"
+        elif filled > layout.filled and len(cells) != layout.width:
+            yield line, "too many columns"
+        else:
+            cells += [""] * (layout.filled - len(cells))
+            yield line, {code: cells[index] for index, code in layout.languages.items()}
+
+
+def is_table(file: File, wanted: tuple[str, ...]) -> bool:
+    return bool(_possible_layouts(file, wanted, wanted))
+
+
+def _choose_layout(file: File, columns: Sequence[str | None], wanted: tuple[str, ...]) -> Layout:
+    layouts = _possible_layouts(file, columns, wanted)
+    if not layouts and not any(map(str.strip, file.lines())):
+        raise UserError(f"{file.name} is empty")
+    if not layouts:
+        raise UserError(
+            f"{file.name} is not a table: its rows do not split into columns at tabs, commas or "
+            "semicolons. If it holds one language, list its parallel file with it"
+        )
+    best = max(layouts, key=lambda x: (x.header_line > 0, x.delimiter == "\t", x.regular))
+    if not best.header_line and len(best.languages) < sum(map(bool, columns)):
+        raise UserError(f"{file.name} has {best.filled} columns, too few for {list(columns)}")
+    return best
+
+
+def _possible_layouts(
+    file: File, columns: Sequence[str | None], wanted: tuple[str, ...]
+) -> list[Layout]:
+    sample = list(islice(file.lines(), SAMPLE_LINES))
+    suffix = file.inner_name.suffix.lower()
+    layouts = []
+    for delimiter in DELIMITERS:
+        if not (layout := _layout(sample, delimiter, columns, wanted)):
+            continue
+        if layout.header_line or (suffix == ".tsv" if delimiter == "\t" else suffix == ".csv"):
+            likely = layout.regular >= 0.3
+        elif delimiter == "\t":
+            likely = layout.regular > 0.5
+        else:
+            # Plain sentences hold commas too, with a space after them, but not the same number.
+            bare = delimiter != "," or any(re.search(r",[^\s\d]", line) for line in sample)
+            likely = bare and layout.regular >= 0.9
+        if likely:
+            layouts.append(layout)
+    return layouts
+
+
+def _layout(
+    sample: list[str], delimiter: str, columns: Sequence[str | None], wanted: tuple[str, ...]
+) -> Layout | None:
+    """How the sample looks when it is split at `delimiter`."""
+    found = records(sample, delimiter, quoted=delimiter != "\t")
+    rows = [(line, cells) for line, cells in found if isinstance(cells, list) and _filled(cells)]
+    wide = [(line, cells) for line, cells in rows if _filled(cells) > 1]
+    if not wide:
+        return None
+    header_line, languages = 0, None
+    for place, (line, cells) in enumerate(wide[:HEADER_WITHIN]):
+        labels = [cell.strip('"') for cell in cells]
+        if named := header_columns(labels, columns, wanted, first=place == 0):
+            if _repeats_codes(cells, named, [row for _, row in wide[place + 1 :]]):
+                break
+            header_line, languages, filled = line, named, _filled(cells)
+            break
+    body = [cells for line, cells in rows if line > header_line]
+    usual = [cells for line, cells in wide if line > header_line] or [wide[-1][1]]
+    width = _commonest([len(cells) for cells in usual])
+    if not languages:
+        filled = _commonest([_filled(cells) for cells in usual])
+        languages = positional_columns(usual, filled, columns)
+    fitting = sum(len(cells) == width or 1 < _filled(cells) <= filled for cells in body)
+    return Layout(
+        delimiter, width, filled, fitting / len(body) if body else 1, languages, header_line
+    )
+
+
+def _repeats_codes(cells: list[str], named: dict[int, str], below: list[list[str]]) -> bool:
+    """Whether the labels are data: in some exports, every row begins with its language codes."""
+    same = [row for row in below if all(row[at : at + 1] == [cells[at]] for at in named)]
+    return any(row != cells for row in same) and 2 * len(same) > len(below)
+
+
+def _filled(cells: list[str]) -> int:
+    """How many cells there are, without empty ones or manythings' attribution at the end."""
+    count = len(cells)
+    while count and not cells[count - 1].strip():
+        count -= 1
+    return count - (count > 2 and cells[count - 1].startswith("CC-BY"))
+
+
+def _commonest(widths: list[int]) -> int:
+    return Counter(sorted(widths)).most_common(1)[0][0]
+
+
+def _describe(layout: Layout) -> str:
+    names = ", ".join(layout.languages.get(index, "(ignored)") for index in range(layout.filled))
+    basis = f"the header on line {layout.header_line}" if layout.header_line else "the setting"
+    return f"split at {DELIMITERS[layout.delimiter]}; columns {names}, going by {basis}"

@@ -1,0 +1,74 @@
+"""Reads a glossary as people type it or spreadsheets save it."""
+
+import io
+from pathlib import Path
+
+from attnmt.common.languages import base_language
+from attnmt.common.pairs import Directions
+from attnmt.corpus.formats.cells import records
+from attnmt.corpus.formats.header import column_label
+from attnmt.errors import UserError
+
+Row = tuple[int, list[str]]
+
+_HEADER_WITHIN = 5
+
+
+def read_glossary(path: Path, directions: Directions) -> dict[str, str]:
+    """Rows of source term and target term, split by a tab, a semicolon or a comma.
+
+    A header says which columns those are, and then other columns and a title are left out.
+    """
+    rows = _rows(path)
+    used = sorted({at for _, cells in rows for at, cell in enumerate(cells) if cell})
+    columns, known = used[:2], set(used[:2])
+    for place, (_, cells) in enumerate(rows[:_HEADER_WITHIN]):
+        # Only a title may stand above a header: `es,en` further down is a term.
+        if named := _header(cells, directions):
+            columns, rows = named, rows[place + 1 :]
+            known = {at for at, cell in enumerate(cells) if cell}
+            break
+        if sum(map(bool, cells)) > 1:
+            break
+
+    terms: dict[str, str] = {}
+    for line, cells in rows:
+        filled = {at for at, cell in enumerate(cells) if cell}
+        if len(filled.intersection(columns)) < 2 or not filled <= known:
+            raise UserError(
+                f"{path}, line {line}: expected a source term and a target term. "
+                "A title or further columns need a header that names the languages"
+            )
+        source, target = (cells[at] for at in columns)
+        if terms.setdefault(source, target) != target:
+            raise UserError(f"{path}, line {line}: {source!r} is already {terms[source]!r}")
+    if not terms:
+        raise UserError(f"{path} holds no terms")
+    return terms
+
+
+def _rows(path: Path) -> list[Row]:
+    """Each row's line and cells, without empty rows, comments or Excel's `sep=` line."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UserError(f"{path}, line {line}, is not UTF-8: save the glossary as UTF-8") from None
+    delimiter = "\t" if "\t" in text else max(";,", key=text.count)
+    rows = []
+    for line, cells in records(io.StringIO(text), delimiter, quoted=True):
+        if isinstance(cells, str):
+            raise UserError(f"{path}, line {line}: {cells}")
+        rows.append((line, [cell.strip() for cell in cells]))
+    return [row for row in rows if any(row[1]) and not row[1][0].startswith(("# ", "sep="))]
+
+
+def _header(cells: list[str], directions: Directions) -> list[int] | None:
+    """The source's column and the target's, if the cells name both."""
+    readers = tuple(code for direction in directions for code in direction)
+    names = [column_label(cell, readers) for cell in cells]
+    found = [name and base_language(name) for name in names]
+    for labels in (["source", "target"], *([*map(base_language, pair)] for pair in directions)):
+        if set(labels) <= set(found):
+            return [found.index(label) for label in labels]
+    return None

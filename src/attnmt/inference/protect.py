@@ -1,0 +1,68 @@
+"""Step 2: give each segment its placeholders, its token ids and the constraints on its output."""
+
+from collections.abc import Sequence
+
+from attnmt.decoding.constraints import Task
+from attnmt.inference.glossary import Glossary
+from attnmt.inference.segment import Line, Segment, halve, segments_of
+from attnmt.text.placeholders import Protected, protect_source
+from attnmt.text.spans import find_spans
+from attnmt.text.symbols import FIRST_PLACEHOLDER, PLACEHOLDERS
+from attnmt.text.tokenizer import Tokenizer
+
+# However short its training sentences, a model is given at least this many tokens at once.
+_ALWAYS_WHOLE = 24
+
+
+class Protector:
+    """Prepares segments for translation into the language `to`."""
+
+    def __init__(self, tokenizer: Tokenizer, to: str, glossary: Glossary | None) -> None:
+        self.tokenizer, self.to, self.glossary = tokenizer, to, glossary
+        self._longest = max(tokenizer.longest, _ALWAYS_WHOLE)
+        self._ratio = tokenizer.length_ratio[to]
+        self._phrase = 16 if tokenizer.units == "characters" else 4
+
+    def protect_lines(self, lines: list[Line]) -> list[Line]:
+        """Protect every segment, halving those that are too much for the model at once."""
+        segments = segments_of(lines)
+        self.protect(segments)
+        if all(map(self._fits, segments)):
+            return lines
+        return [[piece for part in line for piece in self._fitted(part)] for line in lines]
+
+    def protect(self, segments: Sequence[Segment], force_terms: bool = False) -> None:
+        """Fill in each segment's `terms`, `protected` and `task`.
+
+        Glossary terms get placeholders only with `force_terms`, as most come out right without.
+        """
+        for segment in segments:
+            segment.terms = self.glossary.find(segment.text) if self.glossary else ()
+            terms = segment.terms if force_terms else ()
+            segment.protected = protect_source(segment.text, self.tokenizer.lexicon, terms)
+        sources = self.tokenizer.encode_protected([each.protected for each in segments], self.to)
+        for segment, source in zip(segments, sources, strict=True):
+            segment.task = self._task(source, segment.protected)
+
+    def _fits(self, segment: Segment) -> bool:
+        placeholders = len(segment.protected.placeholders) + len(segment.terms)
+        return len(segment.task.source) <= self._longest and placeholders <= len(PLACEHOLDERS)
+
+    def _fitted(self, part: str | Segment) -> Line:
+        if isinstance(part, str) or self._fits(part):
+            return [part]
+        halves = halve(part, find_spans(part.text) + [term[:2] for term in part.terms])
+        return self.protect_lines([halves])[0] if len(halves) > 1 else [part]
+
+    def _task(self, source: list[int], protected: Protected) -> Task:
+        """Bound the output's length by the corpus's ratio, and require what must be copied."""
+        expected = self._ratio * len(source)
+        shortest, longest = max(2, int(0.5 * expected) - 1), int(2 * expected) + 2 * self._phrase
+        if not protected.placeholders:
+            return Task(source, shortest, longest, self._phrase)
+        placeholders = list(protected.placeholders.values())
+        numbered = enumerate(placeholders[: len(PLACEHOLDERS)], FIRST_PLACEHOLDER)
+        required = frozenset(token for token, each in numbered if each.kind != "word")
+        # A copied word takes two tokens, however many it was in the source.
+        shortest = max(2, shortest - 3 * len(placeholders))
+        return Task(source, shortest, longest, self._phrase, required)

@@ -1,0 +1,44 @@
+"""The train stage: data/tokenized in, models/trained out. With several devices, each runs it."""
+
+import shutil
+import time
+
+from attnmt import paths
+from attnmt.common.files import write_json
+from attnmt.model.bundle import HISTORY, Bundle
+from attnmt.model.config import ModelConfig
+from attnmt.tracking.runs import live_run, training_lock
+from attnmt.training.config import TrainConfig
+
+
+def train_model(model: ModelConfig, train: TrainConfig) -> Bundle | None:
+    """Train, or resume from checkpoints/, and log to MLflow. Only rank 0 returns the model."""
+    started = time.monotonic()
+    from attnmt.training.fit import Training  # Seconds to import, so after the runner's checks.
+
+    # Checkpoints go to the real project, since an experiment's copy is deleted when it stops.
+    training = Training(paths.TOKENIZED, model, train, paths.project_root() / paths.CHECKPOINTS)
+    if not training.trainer.is_global_zero:
+        return training.run(paths.TRAINED)
+    directions = training.tokenizer.directions
+    with training_lock(training.key), live_run(training.key, training.params, directions) as run:
+        trained = training.run(paths.TRAINED, report=run.log)
+        assert trained
+        run.finish(trained)
+    _write_reports(trained, time.monotonic() - started)
+    return trained
+
+
+def _write_reports(trained: Bundle, seconds: float) -> None:
+    from attnmt.model.weights import load_network
+
+    best = max(reversed(trained.history()), key=lambda row: row.get("dev_bleu", 0))
+    summary = {
+        "seconds": round(seconds, 1),
+        "steps": trained.params["train"]["steps"],
+        "parameters": sum(weight.numel() for weight in load_network(trained).parameters()),
+        "best_step": best["step"],
+        **{key: value for key, value in best.items() if key.startswith("dev_")},
+    }
+    write_json(paths.REPORTS / "train.json", summary)
+    shutil.copyfile(trained.folder / HISTORY, paths.REPORTS / HISTORY)

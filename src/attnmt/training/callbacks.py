@@ -1,0 +1,131 @@
+"""What happens around the training steps: Lightning callbacks, and the logger."""
+
+import math
+import signal
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import pytorch_lightning as pl
+from pytorch_lightning.loggers import Logger
+from pytorch_lightning.utilities import rank_zero_only
+from torch import Tensor
+from tqdm import tqdm
+
+from attnmt.errors import UserError
+from attnmt.training.module import TranslationModule
+
+type Row = dict[str, float]
+
+_COLUMNS = ("train_loss", "train_accuracy", "dev_loss", "dev_accuracy", "dev_bleu")
+# Reading a tensor makes the host wait for a GPU, so that is done only this often.
+_READ_EVERY = 25
+
+
+class HistoryLogger(Logger):
+    """Keeps a row for each validation, which the model folder gets, and passes it to `report`."""
+
+    name, version = "history", 0
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows: list[Row] = []
+        self.report: Callable[[Row], None] | None = None
+
+    @rank_zero_only
+    def log_metrics(self, metrics: Mapping[str, float], step: int | None = None) -> None:
+        assert step is not None
+        figures = {name: round(metrics[name], 4) for name in _COLUMNS if name in metrics}
+        self.add({"step": step, "epoch": round(metrics["epoch"], 2), **figures})
+
+    def add(self, row: Row) -> None:
+        self.rows.append(row)
+        if self.report:
+            self.report(row)
+
+    def log_hyperparams(self, *args: Any, **kwargs: Any) -> None:
+        """Do nothing: the model folder has the params."""
+
+
+class EvenValidation(pl.Callback):
+    """Validates `count` times, the last at the end, which no fixed interval may do."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+
+    def on_train_batch_end(self, trainer: pl.Trainer, module: Any, *_: Any) -> None:
+        step, steps = module.step, module.steps
+        due = step * self.count // steps > (step - 1) * self.count // steps
+        trainer.val_check_batch = 1 if due else steps + 1
+
+
+class BestWeights(pl.Callback):
+    """Keeps the weights with the best dev BLEU or, with no dev set, the last ones."""
+
+    def __init__(self, history: HistoryLogger) -> None:
+        self.history = history
+        self.weights: dict[str, Tensor] = {}
+
+    @rank_zero_only
+    def on_validation_end(self, trainer: pl.Trainer, module: Any) -> None:
+        scores = [row.get("dev_bleu", 0) for row in self.history.rows]
+        if scores[-1] == max(scores):
+            weights = module.network.state_dict()
+            self.weights = {name: x.to("cpu", copy=True) for name, x in weights.items()}
+
+
+class StopOnNan(pl.Callback):
+    def on_train_batch_end(self, trainer: pl.Trainer, module: Any, *_: Any) -> None:
+        if module.step % _READ_EVERY == 0:
+            require_finite(module)
+
+    def on_validation_start(self, trainer: pl.Trainer, module: Any) -> None:
+        require_finite(module)
+
+
+def require_finite(module: TranslationModule) -> None:
+    if not math.isfinite(sum(weight.detach().sum() for weight in module.parameters())):
+        raise UserError(
+            f"the loss turned NaN by step {module.step}, so no model was saved. "
+            f"Lower train.learning_rate, which was {module.config.learning_rate}"
+        )
+
+
+class FailOnSigterm(pl.Callback):
+    """Replaces Lightning's handler, whose exit status of 0 DVC would take for success."""
+
+    def on_train_start(self, *_: Any) -> None:
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+
+
+class Progress(pl.Callback):
+    """A progress bar that counts from the step resumed at, and is sparing in a log file."""
+
+    def __init__(self, history: HistoryLogger) -> None:
+        self.history, self.bar = history, tqdm(disable=True)
+
+    @rank_zero_only
+    def on_train_start(self, trainer: pl.Trainer, module: Any) -> None:
+        self.bar = tqdm(
+            desc="Training",
+            total=module.steps,
+            initial=module.step,
+            unit="step",
+            smoothing=0.02,
+            mininterval=0.2 if sys.stderr.isatty() else 30,
+            maxinterval=math.inf,
+        )
+
+    @rank_zero_only
+    def on_train_batch_end(self, trainer: pl.Trainer, module: Any, outputs: Any, *_: Any) -> None:
+        if module.step % _READ_EVERY == 0:
+            last = self.history.rows[-1] if self.history.rows else {}
+            bleu = {"dev_bleu": last["dev_bleu"]} if "dev_bleu" in last else {}
+            self.bar.set_postfix(loss=outputs["loss"].item(), **bleu, refresh=False)
+        self.bar.update()
+
+    def on_train_end(self, *_: Any) -> None:
+        self.bar.close()
+
+    def on_exception(self, *_: Any) -> None:
+        self.bar.close()
