@@ -10,7 +10,7 @@ from pathlib import Path
 from attnmt.common.processes import usable_cores
 from attnmt.errors import clean_exit
 from attnmt.project.dvc import dvc_environment
-from benchmarks import peer, speed, training, ways
+from benchmarks import interfaces, peer, speed, training
 from benchmarks.bench import Bench, read_splits
 from benchmarks.report import report
 
@@ -21,7 +21,7 @@ PARTS = {
     "default": training.train_default,
     "speed": speed.time_translation,
     "idle": speed.time_idle_commands,
-    "ways": ways.time_ways,
+    "ways": interfaces.time_ways,
 }
 
 

@@ -62,7 +62,7 @@ def steps_within(bench: Bench, seconds: float, settings: Sequence[str]) -> int:
 
 
 def _stage_seconds(bench: Bench, project: Path, command: Sequence[str]) -> tuple[float, float]:
-    """The whole command's time, and that from DVC starting `train` to its starting the next."""
+    """The whole command's time, and that of the stages `train` and `export`."""
     starts = {}
     begin = time.perf_counter()
     pipe, merged = subprocess.PIPE, subprocess.STDOUT
@@ -77,4 +77,4 @@ def _stage_seconds(bench: Bench, project: Path, command: Sequence[str]) -> tuple
     end = time.perf_counter()
     if process.returncode:
         raise bench.failure(command)
-    return end - begin, starts.get("export", end) - starts["train"]
+    return end - begin, starts.get("evaluate", end) - starts["train"]

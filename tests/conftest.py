@@ -53,4 +53,4 @@ def short_limit(monkeypatch):
     from attnmt.inference.protect import Protector
 
     task = Protector._task
-    monkeypatch.setattr(Protector, "_task", lambda *args: task(*args)._replace(longest=2))
+    monkeypatch.setattr(Protector, "_task", lambda *args: task(*args)._replace(max_length=2))

@@ -1,4 +1,4 @@
-"""Faults that the user can mend, and how a command ends on one."""
+"""Errors that the user can fix, and how a command ends on one."""
 
 import os
 import signal
@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 
 class UserError(Exception):
-    """Bad input or a bad set-up. The message names the cause and, if there is one, the way on."""
+    """Bad input or a bad set-up. The message names the cause and, if there is one, the remedy."""
 
 
 @contextmanager

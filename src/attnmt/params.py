@@ -1,7 +1,8 @@
 """params.yaml as a whole. The first stage validates all of it, so a typo stops a run at once."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
@@ -55,4 +56,16 @@ class Params(Section):
 
 
 def load_params(path: Path = paths.PARAMS) -> Params:
-    return Params.parse(read_yaml(path), str(path))
+    return parse_params(read_yaml(path), path, str(path))
+
+
+def parse_params(values: Mapping[str, Any], path: Path, where: str) -> Params:
+    """Validate the values of the file at `path`, but for sections that the user's stages list."""
+    known = {field.alias or name for name, field in Params.model_fields.items()}
+    pipeline = path.with_name(str(paths.PIPELINE))
+    if values.keys() - known and pipeline.is_file():
+        stages = (read_yaml(pipeline).get("stages") or {}).values()
+        listed = [key for stage in stages for key in stage.get("do", stage).get("params") or ()]
+        own = {key.partition(".")[0] for key in listed if isinstance(key, str)} - known
+        values = {name: section for name, section in values.items() if name not in own}
+    return Params.parse(values, where)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from attnmt import paths
-from attnmt.inference.translator import FolderTranslator
+from attnmt.inference.folder_translator import FolderTranslator
 from attnmt.model.bundle import Bundle
 from attnmt.project.references import locate
 

@@ -136,7 +136,8 @@ def test_a_training_that_dvc_did_not_record_is_not_done_again(project):
     project.set("train.seed=2")
     project.call("python", "-m", "pipeline.train")
     weights = project.weights()
-    assert "Resuming from step 20" in project.dvc("repro")
+    assert "Resuming from step 20" in project.dvc("repro", "train")
     assert project.weights() == weights
-    assert not list(project.folder.rglob("*.pt"))
     assert "Resuming" not in project.dvc("repro", "--force", "--single-item", "train")
+    project.repro()
+    assert not list(project.folder.rglob("*.pt"))

@@ -25,7 +25,7 @@ def test_init_commits_a_default_project_with_no_git_identity(tmp_path, monkeypat
     assert load_params(folder / "params.yaml") == Params()
     assert git(folder, "status", "--porcelain", "--ignored") == ""
     assert not (folder / "src").exists()
-    assert all(len(file.read_text().splitlines()) <= 10 for file in folder.glob("pipeline/*"))
+    assert all(len(file.read_text().splitlines()) <= 12 for file in folder.glob("pipeline/*"))
 
 
 def test_init_leaves_an_existing_git_identity_in_force(tmp_path, monkeypatch):

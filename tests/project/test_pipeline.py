@@ -127,6 +127,12 @@ def test_params_edited_during_training_are_not_recorded_and_a_second_run_writes_
     assert "Resuming from step 20" in project.dvc("repro", "train")
 
 
+def test_a_model_is_not_registered_under_params_that_an_earlier_stage_did_not_see(project):
+    project.set("clean.max_characters=99")
+    output = project.dvc("repro", "--single-item", "register", succeeds=False)
+    assert "`clean` have changed since it ran" in output
+
+
 def test_the_model_of_another_branch_is_refused(project):
     project.attnmt("translate", "Yo como.")
     config = project.folder / "models/model/config.json"

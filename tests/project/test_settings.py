@@ -123,6 +123,22 @@ def test_a_corpus_named_under_a_preset_stays(params):
     assert load_params(params) == Params(corpus=corpus)
 
 
+def test_the_users_languages_come_back_beside_a_source_edited_under_a_preset(params):
+    write_params(params, merge(defaults(), MINE))
+    edit_params(params, "demo", ["corpus.source=more.tsv"])
+    edit_params(params, "default")
+    assert load_params(params).corpus == CorpusConfig(**MINE["corpus"] | {"source": "more.tsv"})
+
+
+def test_a_section_that_a_stage_lists_is_the_users_own(params):
+    params.write_text(params.read_text() + "mine: {size: 1}\n")
+    with pytest.raises(UserError, match="mine: unknown key"):
+        load_params(params)
+    params.with_name("dvc.yaml").write_text("stages: {count: {params: [mine.size]}}")
+    edit_params(params, "quick", ["mine.size=2"])
+    assert read_yaml(params)["mine"] == {"size": 2}
+
+
 def test_the_demo_sets_all_of_the_users_corpus_aside(params):
     write_params(params, merge(defaults(), MINE))
     edit_params(params, "demo")

@@ -77,7 +77,11 @@ def test_an_unedited_project_becomes_a_new_one_with_its_params(old, new_project,
 
 def test_nothing_of_the_users_is_lost(old, capsys):
     folder = old.folder
-    mine = {"pipeline/count.py": "print(1)\n", "pipeline/.env": "KEY=1", "src/attnmt/.env": "KEY=2"}
+    mine = {
+        "pipeline/count.py": "from attnmt.pairs import Pair\n",
+        "pipeline/.env": "KEY=1",
+        "src/attnmt/.env": "KEY=2",
+    }
     for name, text in (mine | {"src/attnmt/extra.py": "NEW = 1\n", "src/lib.py": ""}).items():
         (folder / name).write_text(text)
     old.edit(".gitignore", ".env\n")
@@ -94,6 +98,7 @@ def test_nothing_of_the_users_is_lost(old, capsys):
     assert stages["count"]["deps"] == ["models/model", "attnmt.json"]
     assert stages["clean"]["deps"] == ["data/fingerprints/clean.json", "data/raw", "my-list.txt"]
     assert "# Counts what came out.\n  count:" in (folder / "dvc.yaml").read_text()
+    assert "count.py, line 1: attnmt.pairs.Pair is now in attnmt.common.pairs" in said
     named = [line.strip() for line in said.splitlines() if line.startswith("  ")]
     assert named == ["pipeline/train.py", "src/attnmt/extra.py", "src/attnmt/search/beam.py"]
 
@@ -105,6 +110,8 @@ def test_nothing_of_the_users_is_lost(old, capsys):
     assert "KEY" not in (folder / "attnmt-edits.patch").read_text()
 
     before = (folder / "dvc.yaml").read_text()
+    old.commit()
+    git(folder, "gc", "--prune=now")
     assert "patch" not in upgrade(old, capsys)
     assert (folder / "dvc.yaml").read_text() == before
 

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from attnmt.inference.translator import make_chunks
+from attnmt.inference.folder_translator import make_chunks
 
 
 @given(st.lists(st.integers(0, 3000), max_size=40), st.integers(1, 8), st.integers(500, 5000))

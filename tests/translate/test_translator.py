@@ -155,6 +155,7 @@ def test_glossary_terms_are_in_the_output(tiny_model):
         "es\ten\na b\tc, d",
         "English\tEspañol\nc, d\ta b",
         "Source term\tTarget term\na b\tc, d",
+        "TargetTerm\tSourceTerm\tNote\nc, d\ta b",
         "# note\n a b \t c, d",
         '"a b"\t"c, d"',
         "\ta b\t\tc, d",

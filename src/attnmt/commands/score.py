@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Print each pair behind its score, so that `sort -g` puts the worst first."""
-    from attnmt.inference.translator import MAX_SCORED_CHARACTERS
+    from attnmt.inference.folder_translator import MAX_SCORED_CHARACTERS
     from attnmt.translator import Translator
 
     exact = {"exact": True} if args.exact else {}

@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from attnmt.inference.translator import MAX_CHARACTERS
+    from attnmt.inference.folder_translator import MAX_CHARACTERS
     from attnmt.translator import Translator
 
     if args.text and args.input:

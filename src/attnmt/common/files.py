@@ -27,9 +27,11 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str) -> None:
-    """Write `text` atomically, in UTF-8."""
+    """Write `text` atomically, in UTF-8. A file that is there keeps its permissions."""
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8")
+        if path.exists():
+            shutil.copymode(path, draft)
 
 
 def write_json(path: Path, content: object) -> None:

@@ -47,22 +47,22 @@ def closest(wanted: str, codes: Sequence[str]) -> str | None:
     return next(iter(same + related), None)
 
 
-def named_language(label: str, readers: tuple[str, ...] = ()) -> str | None:
-    """The code that `label` is or names, in English, in itself or in the `readers`' languages."""
+def named_language(label: str, locales: tuple[str, ...] = ()) -> str | None:
+    """The code that `label` is or names, in English, in itself or in the `locales`."""
     from attnmt.common.folding import strip_accents
 
-    names = _names(readers)
+    names = _names(locales)
     if code := names.get(strip_accents(label.casefold())):
         return code
     if label.lower() == "src":  # a kind of Sardinian, but never meant so
         return None
-    if CODE.fullmatch(label) and (label in readers or base_language(label) in names.values()):
+    if CODE.fullmatch(label) and (label in locales or base_language(label) in names.values()):
         return label
     return None
 
 
 @lru_cache(maxsize=16)
-def _names(readers: tuple[str, ...]) -> dict[str, str]:
+def _names(locales: tuple[str, ...]) -> dict[str, str]:
     """Unicode's names for languages, without case or accents, and the code of each."""
     from babel import Locale, localedata
 
@@ -71,7 +71,7 @@ def _names(readers: tuple[str, ...]) -> dict[str, str]:
     # A language's name for itself is all that the commonest languages add.
     common = ("ar", "de", "es", "fr", "it", "ja", "ko", "nl", "pl", "pt", "ru", "tr", "zh")
     names = {Locale(code).languages[code]: code for code in common}
-    for reader in {"en", *map(base_language, readers)}:
-        if localedata.exists(reader):
-            names |= {name: code for code, name in Locale(reader).languages.items()}
+    for locale in {"en", *map(base_language, locales)}:
+        if localedata.exists(locale):
+            names |= {name: code for code, name in Locale(locale).languages.items()}
     return {strip_accents(name.casefold()): code for name, code in names.items()}

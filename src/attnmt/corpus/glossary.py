@@ -65,8 +65,8 @@ def _rows(path: Path) -> list[Row]:
 
 def _header(cells: list[str], directions: Directions) -> list[int] | None:
     """The source's column and the target's, if the cells name both."""
-    readers = tuple(code for direction in directions for code in direction)
-    names = [column_label(cell, readers) for cell in cells]
+    locales = tuple(code for direction in directions for code in direction)
+    names = [column_label(cell.lower().removesuffix("term"), locales) for cell in cells]
     found = [name and base_language(name) for name in names]
     for labels in (["source", "target"], *([*map(base_language, pair)] for pair in directions)):
         if set(labels) <= set(found):

@@ -22,19 +22,19 @@ _PLACEHOLDER_BONUS = 4.0
 class Task(NamedTuple):
     """One sentence to decode, with its constraints.
 
-    `shortest` and `longest` bound the target's tokens, END included. `phrase` is the number of
-    tokens that make a repetition suspect. `required` holds the placeholders that must appear.
+    `min_length` and `max_length` bound the target's tokens, END included. `ngram_size` is the
+    number of tokens that make a repetition suspect. `required` holds the placeholders that must appear.
     """
 
     source: list[int]
-    shortest: int
-    longest: int
-    phrase: int
+    min_length: int
+    max_length: int
+    ngram_size: int
     required: frozenset[int] = frozenset()
 
     def allows(self, tokens: list[int]) -> bool:
         """Whether `tokens` ends, is long enough, has the right placeholders and does not loop."""
-        if tokens[-1] != END or len(tokens) < self.shortest:
+        if tokens[-1] != END or len(tokens) < self.min_length:
             return False
         distinct = set(tokens)
         if self.required or not distinct.isdisjoint(_SPECIAL):
@@ -43,11 +43,11 @@ class Task(NamedTuple):
                 return False
         if len(tokens) - len(distinct) < 2:
             return True
-        return _repeats(tokens, self.phrase) <= self.allowed_repeats()
+        return _repeats(tokens, self.ngram_size) <= self.allowed_repeats()
 
     def allowed_repeats(self) -> int:
         """How often a phrase may occur: about as often as one does in the source."""
-        return max(_repeats(self.source, self.phrase // 2), 1 + len(self.source) // 12)
+        return max(_repeats(self.source, self.ngram_size // 2), 1 + len(self.source) // 12)
 
 
 def _repeats(tokens: list[int], size: int) -> int:
@@ -75,8 +75,8 @@ class ConstraintProcessor:
         for row, (sentence, prefix) in enumerate(zip(sentences, prefixes.tolist(), strict=True)):
             task = self.tasks[sentence]
             tokens = [*self.absent[sentence], *_PLACEHOLDERS.intersection(prefix)]
-            tokens += _repeating_tokens(prefix, task.phrase, self.repeats[sentence])
-            if len(prefix) + 1 < task.shortest:
+            tokens += _repeating_tokens(prefix, task.ngram_size, self.repeats[sentence])
+            if len(prefix) + 1 < task.min_length:
                 tokens.append(END)
             banned += [(row, token) for token in tokens]
             missing += [(row, token) for token in task.required.difference(prefix)]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from attnmt.decoding.engine import Engine
 from attnmt.errors import UserError
+from attnmt.model import onnx_format
 from attnmt.model.bundle import Bundle
 
 # Importing torch to ask for a GPU takes longer than a whole cold start, so look for a driver first.
@@ -25,6 +26,8 @@ def choose_engine(bundle: Bundle, device: str, exact: bool) -> Engine:
         return TorchEngine(
             load_network(bundle).to("cuda" if cuda else "cpu"), mixed=cuda and not exact
         )
+    if not (bundle.folder / onnx_format.STEP).is_file():
+        raise UserError(f"{bundle.folder} has not been exported: use models/model, or --exact")
     from attnmt.decoding.onnx_engine import OnnxEngine
 
     return OnnxEngine(bundle.folder)

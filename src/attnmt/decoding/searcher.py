@@ -83,4 +83,4 @@ class Searcher:
 
 
 def _sources_and_limits(tasks: Sequence[Task]) -> tuple[list[list[int]], np.ndarray]:
-    return [task.source for task in tasks], np.array([task.longest for task in tasks])
+    return [task.source for task in tasks], np.array([task.max_length for task in tasks])

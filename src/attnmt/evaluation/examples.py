@@ -18,7 +18,7 @@ from attnmt.evaluation.sentences import Sentence
 from attnmt.inference.results import Attention
 
 if TYPE_CHECKING:
-    from attnmt.inference.translator import FolderTranslator
+    from attnmt.inference.folder_translator import FolderTranslator
 
 LEGIBLE_WORDS = range(5, 13)
 COLUMN_WIDTH = 44  # In Latin letters.

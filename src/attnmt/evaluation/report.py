@@ -17,7 +17,7 @@ from attnmt.evaluation.scores import Scored, score
 from attnmt.evaluation.sentences import select_pairs
 
 if TYPE_CHECKING:
-    from attnmt.inference.translator import FolderTranslator
+    from attnmt.inference.folder_translator import FolderTranslator
 
 NO_ATTENTION = "This model has no attention, so there are no heat maps."
 

@@ -12,7 +12,7 @@ from attnmt.evaluation.metrics import Counts, bleu_counts, chrf_counts, margin
 from attnmt.evaluation.sentences import Sentence, group_references, rows_by, translate_sentences
 
 if TYPE_CHECKING:
-    from attnmt.inference.translator import FolderTranslator
+    from attnmt.inference.folder_translator import FolderTranslator
 
 # Noisy input: no accents, no full stop, and all lower case or all capitals.
 STYLES: dict[str, Callable[[str], str]] = {

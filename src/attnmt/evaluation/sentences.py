@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from attnmt.common.pairs import Pair, read_pairs
 
 if TYPE_CHECKING:
-    from attnmt.inference.translator import FolderTranslator
+    from attnmt.inference.folder_translator import FolderTranslator
     from attnmt.model.bundle import Bundle
 
 MOST_TRAINING_PAIRS = 1000

@@ -14,7 +14,7 @@ from attnmt.evaluation.metrics import Counts, bleu_counts, chrf_counts, interval
 from attnmt.evaluation.sentences import Sentence, group_references, translate_sentences
 
 if TYPE_CHECKING:
-    from attnmt.inference.translator import FolderTranslator
+    from attnmt.inference.folder_translator import FolderTranslator
 
 
 @dataclass(frozen=True)

@@ -12,5 +12,5 @@ def describe_system(bundle: Bundle, decode: DecodeConfig) -> dict[str, str]:
     return {
         "model_id": bundle.id,
         "decode": decode.model_dump_json(),
-        "code": digest(fingerprint("attnmt.inference.translator")),
+        "code": digest(fingerprint("attnmt.inference.folder_translator")),
     }

@@ -21,7 +21,7 @@ class Protector:
         self.tokenizer, self.to, self.glossary = tokenizer, to, glossary
         self._longest = max(tokenizer.longest, _ALWAYS_WHOLE)
         self._ratio = tokenizer.length_ratio[to]
-        self._phrase = 16 if tokenizer.units == "characters" else 4
+        self._ngram_size = 16 if tokenizer.units == "characters" else 4
 
     def protect_lines(self, lines: list[Line]) -> list[Line]:
         """Protect every segment, halving those that are too much for the model at once."""
@@ -57,12 +57,15 @@ class Protector:
     def _task(self, source: list[int], protected: Protected) -> Task:
         """Bound the output's length by the corpus's ratio, and require what must be copied."""
         expected = self._ratio * len(source)
-        shortest, longest = max(2, int(0.5 * expected) - 1), int(2 * expected) + 2 * self._phrase
+        shortest, longest = (
+            max(2, int(0.5 * expected) - 1),
+            int(2 * expected) + 2 * self._ngram_size,
+        )
         if not protected.placeholders:
-            return Task(source, shortest, longest, self._phrase)
+            return Task(source, shortest, longest, self._ngram_size)
         placeholders = list(protected.placeholders.values())
         numbered = enumerate(placeholders[: len(PLACEHOLDERS)], FIRST_PLACEHOLDER)
         required = frozenset(token for token, each in numbered if each.kind != "word")
         # A copied word takes two tokens, however many it was in the source.
         shortest = max(2, shortest - 3 * len(placeholders))
-        return Task(source, shortest, longest, self._phrase, required)
+        return Task(source, shortest, longest, self._ngram_size, required)

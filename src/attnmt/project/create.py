@@ -69,10 +69,11 @@ def add_supporting_files(folder: Path) -> list[str]:
 
 
 def write_record(folder: Path) -> None:
-    """Record the installed attnmt, and keep its pipeline files in git, for the next upgrade."""
-    names = pipeline_files()
-    ids = git(folder, "hash-object", "-w", "--no-filters", *(str(TEMPLATE / x) for x in names))
-    Record.of_installed(dict(zip(names, ids.split(), strict=True))).write(folder)
+    """Record the installed attnmt and its pipeline files, for the next upgrade."""
+    texts = {name: (TEMPLATE / name).read_text(encoding="utf-8") for name in pipeline_files()}
+    ids = git(folder, "hash-object", "-w", "--no-filters", *(str(TEMPLATE / x) for x in texts))
+    merged = {x: text for x, text in texts.items() if (folder / x).read_bytes() != text.encode()}
+    Record.of_installed(dict(zip(texts, ids.split(), strict=True)), merged).write(folder)
 
 
 def _copy(source: Path, target: Path) -> None:
@@ -88,7 +89,7 @@ def _add_lines(path: Path, wanted: Iterable[bytes]) -> None:
 
 
 def _ensure_identity(folder: Path) -> None:
-    """A commit needs an author, and so does `dvc exp run --temp`, which makes one."""
+    """Set a fallback git identity if there is none: `dvc exp run --temp` makes commits too."""
     for key, fallback in FALLBACK_IDENTITY.items():
         if not git(folder, "config", "--default=", "--get", key):
             git(folder, "config", key, fallback)

@@ -15,7 +15,7 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from attnmt.common.files import write_text
 from attnmt.common.section import read_yaml
 from attnmt.errors import UserError
-from attnmt.params import Params
+from attnmt.params import parse_params
 from attnmt.project.presets import Replaced, defaults, merge, switch_preset
 
 _PRESET_LINES = re.compile(r"^# Last preset: (.*)\n(?:# It replaced: (.*)\n)?", re.MULTILINE)
@@ -30,7 +30,7 @@ def edit_params(path: Path, preset: str | None = None, settings: Sequence[str] =
         after, replaced = switch_preset(before, _last_preset(path)[1], preset)
     for setting in settings:
         after = merge(after, parse_setting(setting))
-    Params.parse(after, f"{path.name} is left as it was")
+    parse_params(after, path, f"{path.name} is left as it was")
     if preset or after != before:
         write_params(path, after, preset, replaced)
     old, new = _by_key(before), _by_key(after)
@@ -93,14 +93,14 @@ def write_params(
     if preset:
         note = f"# It replaced: {json.dumps(replaced)}\n" if replaced else ""
         text = f"# Last preset: {preset}\n{note}" + _PRESET_LINES.sub("", text)
-    write_text(path, text)
+    write_text(path.resolve(), text)
 
 
 def _update(document: dict[str, Any], values: Mapping[str, Any], sections: bool = True) -> None:
     for key in document.keys() - values.keys():
         del document[key]
     for key, value in values.items():
-        if sections and isinstance(document.get(key), dict):
+        if sections and isinstance(document.get(key), dict) and isinstance(value, dict):
             _update(document[key], value, sections=False)
         elif key not in document or document[key] != value:
             document[key] = value if sections else _on_one_line(value)

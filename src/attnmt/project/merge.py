@@ -44,8 +44,8 @@ def merge_pipeline(base: bytes | None, user: bytes, new: bytes) -> Merged:
     conflicts: list[Any] = []
     if base is None:
         # Which of its stages' settings are edits cannot be told, so only additions are kept.
-        older = {key: value for key, value in theirs.items() if key in ("stages", "plots")}
-        older["stages"] = {k: v for k, v in theirs["stages"].items() if k not in own_stages}
+        attnmts = {k: v for k, v in theirs["stages"].items() if k not in own_stages}
+        older = {"stages": attnmts, "plots": []}
         _merge(older, theirs, document, conflicts)
     else:
         _merge(parse_yaml(base, "dvc.yaml"), theirs, document, conflicts)

@@ -52,13 +52,15 @@ def switch_preset(
 ) -> tuple[dict[str, Any], Replaced]:
     """Leave the last preset, which had `replaced` some of the user's values, and apply another.
 
-    A section in which the user has since edited one of those values stays as they have it.
+    A value that the user has edited since stays as they have it, and so do sections of their own.
     """
     users = _users_values(current)
     for section, changes in replaced.items():
         values = users.setdefault(section, {})
-        if all(values.get(key) == presets for key, (_, presets) in changes.items()):
-            values |= {key: own for key, (own, _) in changes.items()}
+        values |= {
+            key: own for key, (own, presets) in changes.items() if values.get(key) == presets
+        }
+    users |= {name: section for name, section in current.items() if name not in defaults()}
     before, overrides = merge(defaults(), users), read_preset(name)
     replaced = {}
     for section, values in _users_values(overrides).items():

@@ -19,16 +19,24 @@ class Record(Section):
     """`origin` is what to give `pip install`, and `code` a hash of the package's Python files.
 
     `files` has git's id for each file as attnmt wrote it, against which an upgrade finds edits.
+    `originals` has the text of those that were merged with edits, since no commit holds it.
     """
 
     version: str
     origin: str
     code: str
     files: dict[str, str]
+    originals: dict[str, str]
 
     @classmethod
-    def of_installed(cls, files: dict[str, str]) -> Self:
-        return cls(version=version("attnmt"), origin=_origin(), code=_code(PACKAGE), files=files)
+    def of_installed(cls, files: dict[str, str], originals: dict[str, str]) -> Self:
+        return cls(
+            version=version("attnmt"),
+            origin=_origin(),
+            code=_code(PACKAGE),
+            files=files,
+            originals=originals,
+        )
 
     @classmethod
     def read(cls, project: Path) -> Self:

@@ -48,6 +48,12 @@ def _check_against_lock(root: Path) -> None:
     """Refuse a project's model that is not the one in its dvc.lock, which git may have changed."""
     lock, folder = root / paths.LOCK, root / paths.MODEL
     if not (locked := lock.is_file() and _LOCKED_MODEL.search(lock.read_text("utf-8", "replace"))):
+        if folder.is_dir() and (root / ".dvc").is_dir():
+            print(
+                f"attnmt: dvc.lock records no model, so {paths.MODEL} is another branch's or was "
+                "made outside DVC. `attnmt run` or `dvc checkout` brings it up to date",
+                file=sys.stderr,
+            )
         return
     if not (folder / "config.json").is_file():
         raise UserError(
@@ -69,7 +75,7 @@ def _check_against_lock(root: Path) -> None:
 
 
 def _has_hash(folder: Path, dvc_hash: str, cache: Path) -> bool:
-    """DVC's hash of a folder is the MD5 of a listing of its files' MD5s."""
+    """Whether the folder has this DVC hash, which is the MD5 of a listing of its files' MD5s."""
 
     def md5(content: bytes) -> str:
         return hashlib.md5(content, usedforsecurity=False).hexdigest()

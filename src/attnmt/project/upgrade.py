@@ -4,15 +4,18 @@ The pipeline's files are merged. An edit that cannot be carried over goes into a
 to the copy of the package that attnmt 0.1 put in each project.
 """
 
+import ast
+import re
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
 from attnmt import paths
 from attnmt.common.files import replacing, write_text
+from attnmt.common.fingerprints import PACKAGE
 from attnmt.common.git import git, git_bytes, unignored_files
 from attnmt.common.section import read_yaml
 from attnmt.errors import UserError
@@ -36,6 +39,8 @@ _FILES_0_1 = {
     "pipeline/vectors.py": "ab57dfba9c3e036a62af5ba6c1f8608072c2eb9b",
 }
 
+# By file, its content as attnmt wrote it, or None if git no longer has that.
+type Bases = dict[str, bytes | None]
 # By file: its content as attnmt wrote it, and as the user has it. None is no file.
 type Edits = dict[str, tuple[bytes | None, bytes | None]]
 
@@ -49,15 +54,16 @@ def upgrade_project(folder: Path) -> list[str]:
     git(folder, "rev-parse", "--git-dir")
     with reserve(folder):
         recorded = (folder / paths.RECORD).exists()
-        ids = Record.read(folder).files if recorded else _FILES_0_1
-        _refuse_name_clashes(folder, ids)
-        contents, edits = _merge_files(folder, ids)
+        bases = _bases(folder, Record.read(folder) if recorded else None)
+        _refuse_name_clashes(folder, bases)
+        contents, edits = _merge_files(folder, bases)
         copied = _package_files(folder) if has_own_package(folder) else []
         edits |= _package_edits(folder, copied) if copied else {}
 
         # Nothing is overwritten until the edits are safe, and the package's copy goes last.
-        complete_params(folder / paths.PARAMS, from_0_1=not recorded)
+        read_yaml(folder / paths.PARAMS)
         remarks = list(_write_patch(folder, edits))
+        complete_params(folder / paths.PARAMS, from_0_1=not recorded)
         for name, content in contents.items():
             if content is None:
                 (folder / name).unlink(missing_ok=True)
@@ -73,7 +79,7 @@ def upgrade_project(folder: Path) -> list[str]:
     removed = [name for name, content in contents.items() if content is None]
     git(folder, "rm", "-r", "--cached", "--force", "--ignore-unmatch", *removed, str(paths.PACKAGE))
     git(folder, "add", "--force", "--", *pipeline_files(), *added, str(paths.RECORD))
-    return remarks
+    return [*remarks, *_broken_imports(folder)]
 
 
 def _read(path: Path) -> bytes | None:
@@ -86,10 +92,16 @@ def _blob(folder: Path, blob_id: str) -> bytes | None:
     return None
 
 
-def _refuse_name_clashes(folder: Path, ids: Mapping[str, str]) -> None:
-    """A script or stage of the user's may have the name of one that attnmt now adds."""
+def _bases(folder: Path, record: Record | None) -> Bases:
+    ids = record.files if record else _FILES_0_1
+    originals = {name: text.encode() for name, text in record.originals.items()} if record else {}
+    return {name: _blob(folder, blob_id) for name, blob_id in ids.items()} | originals
+
+
+def _refuse_name_clashes(folder: Path, bases: Bases) -> None:
+    """Refuse if a script or stage of the user's has the name of one that attnmt now adds."""
     stages = read_yaml(folder / paths.PIPELINE).get("stages") or {}
-    for name in set(pipeline_files()) - set(ids):
+    for name in set(pipeline_files()) - set(bases):
         script, stage = _read(folder / name), Path(name).stem
         if script != (TEMPLATE / name).read_bytes() and (script is not None or stage in stages):
             raise UserError(
@@ -98,15 +110,15 @@ def _refuse_name_clashes(folder: Path, ids: Mapping[str, str]) -> None:
             )
 
 
-def _merge_files(folder: Path, ids: Mapping[str, str]) -> tuple[dict[str, bytes | None], Edits]:
+def _merge_files(folder: Path, bases: Bases) -> tuple[dict[str, bytes | None], Edits]:
     """Each pipeline file's new content, or None to delete it, and the edits left out of those."""
     contents: dict[str, bytes | None] = {}
     edits: Edits = {}
     current = pipeline_files()
-    for name in dict.fromkeys([*current, *ids]):
+    for name in dict.fromkeys([*current, *bases]):
         if name not in current and Path(name).parent != paths.SCRIPTS:
-            continue  # A record cannot have other files deleted.
-        base = _blob(folder, ids[name]) if name in ids else None
+            continue  # Only scripts are deleted, whatever attnmt.json lists.
+        base = bases.get(name)
         user, new = _read(folder / name), _read(TEMPLATE / name) if name in current else None
         if user is None or new is None:
             contents[name], complete = new, user in (None, base)
@@ -125,7 +137,7 @@ def _package_files(folder: Path) -> list[Path]:
 
 
 def _package_edits(folder: Path, files: list[Path]) -> Edits:
-    """If git no longer has the original package, every file counts as edited."""
+    """The files that differ from 0.1's package: all, if git no longer has that."""
     listing = git(
         folder, "ls-tree", "-r", "--format=%(objectname) %(path)", _PACKAGE_0_1, check=False
     )
@@ -185,3 +197,26 @@ def _remove_package(folder: Path, files: list[Path]) -> None:
     for directory in [*sorted(package.rglob("*/"), reverse=True), package, package.parent]:
         with suppress(OSError):  # It holds files of the user's.
             directory.rmdir()
+
+
+def _broken_imports(folder: Path) -> Iterator[str]:
+    """Name each import in the user's scripts that attnmt no longer has, and where it went."""
+    sources = {
+        ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts): file.read_text("utf-8")
+        for file in PACKAGE.rglob("*.py")
+    }
+    for script in unignored_files(folder, "*.py"):
+        with suppress(SyntaxError):
+            for node in ast.walk(ast.parse((folder / script).read_bytes())):
+                if not isinstance(node, ast.ImportFrom) or not str(node.module).startswith(
+                    "attnmt."
+                ):
+                    continue
+                for name in (alias.name for alias in node.names if alias.name != "*"):
+                    own = sources.get(str(node.module), "")
+                    if re.search(rf"\b{name}\b", own) or f"{node.module}.{name}" in sources:
+                        continue
+                    definition = re.compile(rf"^(def |class )?{name}[ :(\[]", re.MULTILINE)
+                    homes = [module for module, text in sources.items() if definition.search(text)]
+                    now = f"is now in {' or '.join(homes)}" if homes else "is gone"
+                    yield f"{script}, line {node.lineno}: {node.module}.{name} {now}"

@@ -45,7 +45,7 @@ class Queued(NamedTuple):
 
 
 class Batcher:
-    """The queue belongs to the event loop; only the model runs in other threads."""
+    """Queues requests in the event loop, and translates them in batches in other threads."""
 
     def __init__(self) -> None:
         self._queue: deque[Queued] = deque()

@@ -34,7 +34,7 @@ class Served:
 
 
 class Follower:
-    """`served` is replaced whole, and a request keeps the one that it began with."""
+    """Polls an alias, and swaps `served` when it moves. A request keeps the one it began with."""
 
     def __init__(self, ref: str, device: str = "auto") -> None:
         self._device = device

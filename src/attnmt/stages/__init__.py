@@ -1,6 +1,6 @@
 """The stages of the pipeline, one module each, as functions that a notebook can call.
 
-A stage's positional arguments are the sections of params.yaml that it reads. Its paths start from
+A stage's required arguments are the sections of params.yaml that it reads. Its paths start from
 the working folder.
 """
 

@@ -57,6 +57,10 @@ def _copy_parent(ref: str | int | None) -> None:
             paths.MODEL.resolve(),
             paths.TRAINED.resolve(),
         ):
+            print(
+                f"{ref}: using the earlier copy. For today's, delete {paths.PARENT}",
+                file=sys.stderr,
+            )
             return
         try:
             parent = Bundle.open(locate(ref))

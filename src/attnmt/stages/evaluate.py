@@ -9,7 +9,7 @@ from attnmt.decoding.config import DecodeConfig
 from attnmt.evaluation.config import EvaluateConfig
 from attnmt.evaluation.report import write_report
 from attnmt.evaluation.system import SYSTEM, describe_system
-from attnmt.inference.translator import FolderTranslator
+from attnmt.inference.folder_translator import FolderTranslator
 from attnmt.model.bundle import Bundle
 
 

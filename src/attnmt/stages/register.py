@@ -15,6 +15,7 @@ from attnmt.decoding.config import DecodeConfig
 from attnmt.errors import UserError
 from attnmt.tracking import runs
 from attnmt.tracking.config import RegisterConfig
+from attnmt.tracking.lineage import require_current_stages
 from attnmt.tracking.outputs import Outputs, complete_run
 from attnmt.tracking.publish import publish
 from attnmt.tracking.store import ARTIFACTS, DATABASE, EXPERIMENT, STATE, open_store
@@ -40,23 +41,28 @@ def register_model(
     except (UserError, OSError) as error:
         raise UserError(
             f"{error}\nThe model and its scores are kept. "
-            "Mend this and run the pipeline again: it will not train again."
+            "Run the pipeline again: it repeats only the stages that are out of date."
         ) from None
 
 
 def _delete_checkpoints(training_key: str) -> None:
-    """They outlive `train`, since a kill before DVC had recorded its model would lose that."""
+    """Delete the training's checkpoints, which were kept in case DVC did not record its model."""
     if (folder := paths.project_root() / paths.CHECKPOINTS / training_key[:16]).exists():
         with suppress(Timeout), runs.training_lock(training_key).acquire(blocking=False):
             shutil.rmtree(folder)
 
 
 def _register_unless_unchanged(outputs: Outputs) -> str:
-    """Importing MLflow would double the time of a `dvc repro` that has nothing to do."""
+    """Register, or return the last summary if nothing has changed since.
+
+    Importing MLflow would double the time of a `dvc repro` that has nothing to do.
+    """
     cache = paths.project_root() / STATE / "registered.json"
     known = json.loads(cache.read_bytes()) if cache.is_file() else {}
     if summary := known.get(_cache_key(outputs)):
         return summary
+    if "DVC_STAGE" in os.environ:
+        require_current_stages()
     with open_store(create=True) as store:
         run_id = complete_run(store, outputs)
         summary = (
@@ -83,6 +89,6 @@ def _cache_key(outputs: Outputs) -> str | None:
         (str(root), database.st_ino, database.st_size, database.st_ctime_ns),
         sorted(map(str, (root / ARTIFACTS / EXPERIMENT).glob("*/artifacts/*"))),
         (outputs.version_key, outputs.reports_digest, outputs.card_digest, outputs.register),
-        runs.training_note(outputs.bundle.weights_id).exists(),
+        runs.unregistered_marker(outputs.bundle.weights_id).exists(),
     ]
     return sha256(ascii(facts).encode()).hexdigest()

@@ -26,7 +26,8 @@ def run_stage(*functions: Callable[..., Any]) -> None:
     """Call each function with the sections of params.yaml that its arguments are named after.
 
     DVC reads a stage's params and code only when it has ended. So if either changed meanwhile, the
-    stage fails, or its outputs would be recorded as those of the new ones.
+    stage fails, or its outputs would be recorded as those of the new ones. Under DVC the process
+    ends here.
     """
     under_dvc, stage = "DVC_STAGE" in os.environ, Path(sys.argv[0]).stem
     if under_dvc:
@@ -76,7 +77,14 @@ def _fingerprint(stage: str) -> dict[str, str]:
 def sections_of(function: Callable[..., Any]) -> dict[str, type[Section]]:
     """The sections that a stage function reads, and the type of each."""
     parameters = inspect.signature(function).parameters.values()
-    return {each.name: each.annotation for each in parameters if each.kind != each.KEYWORD_ONLY}
+    sections = {each.name: each.annotation for each in parameters if each.default is each.empty}
+    for name, kind in sections.items():
+        if not (isinstance(kind, type) and issubclass(kind, Section)):
+            raise UserError(
+                f"{function.__name__}: give the argument `{name}` a default, or the type of a "
+                "section: a subclass of attnmt.common.section.Section"
+            )
+    return sections
 
 
 def _read_sections(function: Callable[..., Any]) -> dict[str, Section]:
@@ -84,7 +92,7 @@ def _read_sections(function: Callable[..., Any]) -> dict[str, Section]:
 
 
 def _stop_with_parent() -> None:
-    """A killed DVC leaves its stage running, which would race with the next `dvc repro`."""
+    """End this process if DVC is killed, or it would race with the next `dvc repro`."""
     while os.getppid() == PARENT_PROCESS:
         time.sleep(0.1)
     os.kill(os.getpid(), signal.SIGTERM)

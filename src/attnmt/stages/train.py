@@ -1,10 +1,12 @@
 """The train stage: data/tokenized in, models/trained out. With several devices, each runs it."""
 
+import json
 import shutil
 import time
 
 from attnmt import paths
-from attnmt.common.files import write_json
+from attnmt.common.files import write_json, write_text
+from attnmt.common.section import read_yaml
 from attnmt.model.bundle import HISTORY, Bundle
 from attnmt.model.config import ModelConfig
 from attnmt.tracking.runs import live_run, training_lock
@@ -22,11 +24,22 @@ def train_model(model: ModelConfig, train: TrainConfig) -> Bundle | None:
         return training.run(paths.TRAINED)
     directions = training.tokenizer.directions
     with training_lock(training.key), live_run(training.key, training.params, directions) as run:
+        # If DVC has recorded this training since it finished, another one is what was asked for.
+        finished, recorded = training.checkpoints.folder / "finished", _last_recorded()
+        if finished.is_file() and finished.read_text() != recorded:
+            shutil.rmtree(finished.parent)
         trained = training.run(paths.TRAINED, report=run.log)
         assert trained
+        write_text(finished, recorded)
         run.finish(trained)
     _write_reports(trained, time.monotonic() - started)
     return trained
+
+
+def _last_recorded() -> str:
+    """What dvc.lock says of this stage."""
+    stages = read_yaml(paths.LOCK).get("stages", {}) if paths.LOCK.is_file() else {}
+    return json.dumps(stages.get("train"))
 
 
 def _write_reports(trained: Bundle, seconds: float) -> None:

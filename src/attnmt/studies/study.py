@@ -66,6 +66,7 @@ def plan(
     study: str, current: Mapping[str, Any], preset: str, settings: Sequence[str]
 ) -> dict[str, Params]:
     """Params by variant. All are checked here, so that none fails after others have trained."""
+    # Unlike a run, a study drops any parent and word vectors, which would fix the model's shape.
     kept = {name: current[name] for name in USERS_SECTIONS if name in current}
     base = merge(merge(defaults(), kept), read_preset(preset))
     for setting in settings:

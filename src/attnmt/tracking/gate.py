@@ -7,7 +7,7 @@ from attnmt.common.pairs import Pair
 from attnmt.evaluation.significance import Comparison, Difference, compare
 
 if TYPE_CHECKING:
-    from attnmt.inference.translator import FolderTranslator
+    from attnmt.inference.folder_translator import FolderTranslator
     from attnmt.model.bundle import Bundle
 
 
@@ -25,8 +25,8 @@ def unseen_pairs(first: Bundle, second: Bundle, pairs: list[Pair]) -> list[Pair]
         return []
     seen = first.seen(pairs) | second.seen(pairs)
     # One known translation spoils the sentence for its other translations too.
-    spoilt = {pair.source for pair, known in zip(pairs, seen, strict=True) if known}
-    return [pair for pair in pairs if pair.source not in spoilt]
+    leaked = {pair.source for pair, known in zip(pairs, seen, strict=True) if known}
+    return [pair for pair in pairs if pair.source not in leaked]
 
 
 def judge(champion: FolderTranslator, candidate: FolderTranslator, min_sentences: int) -> Verdict:

@@ -4,6 +4,7 @@ dvc.lock names the data by hash, so these files and DVC's cache are the whole wa
 """
 
 import io
+import json
 import tarfile
 from collections.abc import Iterator
 from importlib.metadata import distributions
@@ -11,10 +12,31 @@ from pathlib import Path
 
 from attnmt import paths
 from attnmt.common.credentials import redact
-from attnmt.common.fingerprints import PACKAGE
+from attnmt.common.fingerprints import PACKAGE, fingerprint
 from attnmt.common.git import unignored_files
+from attnmt.common.section import read_yaml
+from attnmt.errors import UserError
 
 ARCHIVE = "lineage.tar.gz"
+_STAGES = ("clean", "tokenize", "train", "export", "evaluate")
+
+
+def require_current_stages() -> None:
+    """Refuse if params or code have changed since a stage ran, as during a later, long one.
+
+    The run and the archive would then describe a pipeline that did not make this model.
+    """
+    params, stages = read_yaml(paths.PARAMS), read_yaml(paths.PIPELINE)["stages"]
+    recorded = read_yaml(paths.LOCK)["stages"]
+    for stage in _STAGES:
+        if stage not in recorded or stages.get(stage, {}).get("frozen"):
+            continue
+        sections = recorded[stage].get("params", {}).get(str(paths.PARAMS), {})
+        changed = any(params.get(name, values) != values for name, values in sections.items())
+        code = paths.FINGERPRINTS / f"{stage}.json"
+        now = fingerprint(f"{paths.SCRIPTS}.{stage}", Path())
+        if changed or (code.is_file() and json.loads(code.read_bytes()) != now):
+            raise UserError(f"the params or code of `{stage}` have changed since it ran")
 
 
 def save_lineage(path: Path) -> None:

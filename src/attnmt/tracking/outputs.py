@@ -107,7 +107,7 @@ def complete_run(store: Store, outputs: Outputs) -> str:
         runs.log_params(store, run, data | bundle.params)
         runs.log_history(store, run_id, bundle.history())
         _log_datasets(store, run_id, bundle)
-        _log_figures(store, run_id, outputs)
+        _log_metrics(store, run_id, outputs)
         for path in _evaluation_files():
             client.log_artifact(run_id, str(path), "evaluation")
         if run.info.status != "FINISHED":
@@ -159,7 +159,7 @@ def _log_datasets(store: Store, run_id: str, bundle: Bundle) -> None:
     store.client.log_inputs(run_id, inputs)
 
 
-def _log_figures(store: Store, run_id: str, outputs: Outputs) -> None:
+def _log_metrics(store: Store, run_id: str, outputs: Outputs) -> None:
     """Test scores and training's summary, at the last step. MLflow shows the newest evaluation."""
     from mlflow.entities import Metric
     from mlflow.utils.time import get_current_time_millis

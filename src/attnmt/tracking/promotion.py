@@ -1,7 +1,7 @@
 """Promoting and rolling back: one at a time on a machine, and every decision on record."""
 
 from attnmt.errors import UserError
-from attnmt.inference.translator import FolderTranslator
+from attnmt.inference.folder_translator import FolderTranslator
 from attnmt.model.bundle import Bundle
 from attnmt.tracking import registry
 from attnmt.tracking.champion import Champion

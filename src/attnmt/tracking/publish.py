@@ -36,7 +36,7 @@ def publish(store: Store, outputs: Outputs, run_id: str) -> str:
         else:
             _replace_lost_files(store, outputs, entry)
             _refresh_card(store, outputs, entry)
-        runs.training_note(outputs.bundle.weights_id).unlink(missing_ok=True)
+        runs.unregistered_marker(outputs.bundle.weights_id).unlink(missing_ok=True)
         version = Version(name, int(entry.version))
         remark = ""
         # A kill may have come between making the version and giving it an alias.
@@ -61,7 +61,7 @@ def _create_version(
 ) -> ModelVersion:
     bundle = outputs.bundle
     origins = {e.tags["origin"] for e in earlier if e.tags.get("weights_id") == bundle.weights_id}
-    if runs.training_note(bundle.weights_id).exists():
+    if runs.unregistered_marker(bundle.weights_id).exists():
         origin = "trained"
     else:
         origin = "new decode settings or code" if "trained" in origins else "restored"
@@ -79,7 +79,7 @@ def _create_version(
     }
     # The files go first, so that no version ever points at half of them.
     _upload(store, outputs, run_id, tags)
-    source = f"{store.client.get_run(run_id).info.artifact_uri}/{_place(outputs)}"
+    source = f"{store.client.get_run(run_id).info.artifact_uri}/{_artifact_path(outputs)}"
     card = model_card(outputs, tags)[:MAX_DESCRIPTION]
     return store.client.create_model_version(name, source, run_id, tags, description=card)
 
@@ -95,13 +95,16 @@ def _refresh_card(store: Store, outputs: Outputs, entry: ModelVersion) -> None:
     if entry.tags.get("card") == outputs.card_digest:
         return
     client, card = store.client, model_card(outputs, entry.tags)
-    client.log_text(str(entry.run_id), card, f"{_place(outputs)}/{CARD}")
+    with tempfile.TemporaryDirectory() as draft:  # It has the code and settings of the new scores.
+        save_lineage(Path(draft, ARCHIVE))
+        client.log_artifacts(str(entry.run_id), draft, _artifact_path(outputs))
+    client.log_text(str(entry.run_id), card, f"{_artifact_path(outputs)}/{CARD}")
     client.update_model_version(entry.name, entry.version, card[:MAX_DESCRIPTION])
     for key, value in _report_tags(outputs).items():
         client.set_model_version_tag(entry.name, entry.version, key, value)
 
 
-def _place(outputs: Outputs) -> str:
+def _artifact_path(outputs: Outputs) -> str:
     """Where the version's files are among its run's artifacts."""
     return f"pyfunc-{outputs.version_key[:12]}"
 
@@ -111,14 +114,14 @@ def _upload(store: Store, outputs: Outputs, run_id: str, tags: dict[str, str]) -
         folder = Path(draft, "pyfunc")
         save_pyfunc(outputs.bundle, outputs.decode, folder)
         save_lineage(folder / ARCHIVE)
-        store.client.log_artifacts(run_id, str(folder), _place(outputs))
-    store.client.log_text(run_id, model_card(outputs, tags), f"{_place(outputs)}/{CARD}")
+        store.client.log_artifacts(run_id, str(folder), _artifact_path(outputs))
+    store.client.log_text(run_id, model_card(outputs, tags), f"{_artifact_path(outputs)}/{CARD}")
 
 
 def _replace_lost_files(store: Store, outputs: Outputs, entry: ModelVersion) -> None:
     """Upload the version's files again unless the card, which goes last, is there."""
     run_id = str(entry.run_id)
-    files = store.client.list_artifacts(run_id, _place(outputs))
+    files = store.client.list_artifacts(run_id, _artifact_path(outputs))
     if CARD not in [Path(file.path).name for file in files]:
         _upload(store, outputs, run_id, entry.tags)
 

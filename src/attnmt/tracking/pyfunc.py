@@ -7,7 +7,7 @@ from pathlib import Path
 
 from attnmt.common.fingerprints import PACKAGE
 from attnmt.decoding.config import DecodeConfig
-from attnmt.inference.translator import FolderTranslator
+from attnmt.inference.folder_translator import FolderTranslator
 from attnmt.model.bundle import DECODING, Bundle
 
 # All that translating on a CPU imports, beside attnmt's own code, which the version carries.

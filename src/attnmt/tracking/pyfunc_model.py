@@ -5,7 +5,7 @@ from typing import Any
 from mlflow.models import set_model
 from mlflow.pyfunc.model import PythonModel, PythonModelContext
 
-from attnmt.inference.translator import FolderTranslator
+from attnmt.inference.folder_translator import FolderTranslator
 from attnmt.model.bundle import Bundle
 
 

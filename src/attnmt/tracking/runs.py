@@ -39,7 +39,7 @@ def current_study() -> str | None:
     return os.environ.get("ATTNMT_STUDY") or None
 
 
-def training_note(weights_id: str) -> Path:
+def unregistered_marker(weights_id: str) -> Path:
     """A file that exists from training until registering, to tell a new model from a restored."""
     return project_root() / STATE / "trained" / weights_id
 
@@ -168,7 +168,7 @@ class LiveRun(threading.Thread):
 
     def finish(self, bundle: Bundle) -> None:
         self._rows, self._weights_id = list(bundle.history()), bundle.weights_id
-        note = training_note(bundle.weights_id)
+        note = unregistered_marker(bundle.weights_id)
         try:
             note.parent.mkdir(parents=True, exist_ok=True)
             note.touch()

@@ -129,7 +129,7 @@ def open_store(create: bool = False) -> Iterator[Store]:
 
 
 def _has_no_traceback(record: logging.LogRecord) -> bool:
-    """MLflow logs a database error in full before it raises it."""
+    """A log filter: MLflow logs a database error in full before it raises it."""
     return not record.exc_info
 
 
@@ -151,12 +151,12 @@ def _artifact_location(home: Path) -> str:
 
 
 def _exists(database: Path) -> bool:
-    """SQLite leaves an empty file when it is asked to open one that is missing."""
+    """Whether it is there and not empty, as SQLite leaves one that it found missing."""
     return database.exists() and database.stat().st_size > 0
 
 
 def _is_writable(database: Path) -> bool:
-    """SQLite also writes a journal beside the file."""
+    """Whether the file can be written, and its folder, where SQLite keeps a journal."""
     return all(os.access(path, os.W_OK) for path in (database, database.parent))
 
 

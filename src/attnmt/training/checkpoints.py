@@ -74,7 +74,7 @@ class Checkpoints(pl.Callback):
         except OSError as error:
             raise UserError(
                 f"cannot write a checkpoint in {self.folder}: {error.strerror}. "
-                "Earlier ones are kept: mend that and run again, and training carries on"
+                "Earlier ones are kept: fix that and run again, and training carries on"
             ) from None
         for old in self._newest_first()[_KEPT:]:
             old.unlink()

@@ -9,7 +9,7 @@ from attnmt.common.languages import base_language, closest, named_language
 _ROLES = {"source", "src", "target", "tgt", "trg", "input", "output", "original", "translation"}
 _ROLES |= {"translated", "reference", "front", "back"}
 _FILLERS = {"text", "sentence", "sentences", "phrase", "phrases", "word", "words", "segment"}
-_FILLERS |= {"language", "lang", "term"}
+_FILLERS |= {"language", "lang"}
 _NUMBERING = {"id", "no"}  # as labels, these are seldom Indonesian and Norwegian
 _IDENTIFIER = re.compile(r"[A-Za-z#_-]{0,12}\d[\d.,:/_ -]*")
 _NO_LANGUAGE = ("source", "target", "text")

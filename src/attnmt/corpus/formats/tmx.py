@@ -15,7 +15,7 @@ _CODES = [f"{{*}}{tag}" for tag in ("bpt", "ept", "it", "ph", "ut")]
 
 
 def read_tmx(file: File) -> Iterator[Row]:
-    """XML declares its own encoding; the setting is only for a file that fails to."""
+    """Yield each translation unit. The encoding setting is only for a file that declares none."""
     head = file.head().replace(b"\0", b"")
     if b"<tmx" not in head:
         raise UserError(f"{file.name} is not TMX: it has no <tmx> element")

@@ -1,4 +1,4 @@
-"""Every way in to our model, on one line and in bulk, on short sentences and long ones."""
+"""Times each interface, on one line and in bulk, on short sentences and long ones."""
 
 import shutil
 import sys
@@ -10,7 +10,7 @@ from random import Random
 from statistics import median
 
 from attnmt.decoding.config import DecodeConfig
-from attnmt.inference.translator import default_decoding
+from attnmt.inference.folder_translator import default_decoding
 from attnmt.model.bundle import Bundle
 from attnmt.tracking.pyfunc import save_pyfunc
 from benchmarks.bench import Bench, read_lines, write_lines
