@@ -155,7 +155,8 @@ def test_lineage_holds_uncommitted_work_and_the_parent_is_found_by_content(
     for command in (["init"], ["add", "dvc.yaml"], ["commit", "--no-gpg-sign", "-m", "Start"]):
         subprocess.run([*git, *command], check=True, capture_output=True)
     Path("pipeline").mkdir()
-    Path("pipeline/new.py").write_text("EDITED = True\n")
+    Path("pipeline/new.py").write_text("import mylib\n")
+    Path("mylib.py").write_text("EDITED = True\n")
     Path("pipeline/keys.py").write_text("KEY = 1\n")
     Path(".gitignore").write_text("keys.py\n")
     Path("dvc.lock").write_text("# was https://ann:hunter2@host/a.zip\n")
@@ -165,7 +166,7 @@ def test_lineage_holds_uncommitted_work_and_the_parent_is_found_by_content(
     assert len(entry.tags["git.commit"]) == 40 and entry.tags["git.dirty"] == "True"
     assert "'<img src=x>' [a](b)`" in entry.description
     with tarfile.open(fetch(1).parents[1] / "lineage.tar.gz") as archive:
-        assert archive.extractfile("pipeline/new.py").read() == b"EDITED = True\n"
+        assert archive.extractfile("mylib.py").read() == b"EDITED = True\n"
         assert archive.extractfile("dvc.lock").read() == b"# was https://host/a.zip\n"
         assert "src/attnmt/decoding/beam.py" in archive.getnames()
         assert "pipeline/keys.py" not in archive.getnames()

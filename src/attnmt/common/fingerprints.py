@@ -27,14 +27,14 @@ def fingerprint(module: str, project: Path | None = None) -> dict[str, str]:
         if entry in seen:
             continue
         seen.add(entry)
-        if not (file := _find(name, project)):
+        if not (file := module_file(name, project)):
             continue
         source, parent = file.read_bytes(), name.rpartition(".")[0]
         checksums[name] = hashlib.sha256(source).hexdigest()
         pending += [(parent, False)] if parent else []
         package = name if file.name == "__init__.py" else parent
         for origin, member in _imports(source, package, with_functions):
-            is_module = member and _find(f"{origin}.{member}", project)
+            is_module = member and module_file(f"{origin}.{member}", project)
             pending.append((f"{origin}.{member}" if is_module else origin, True))
     return dict(sorted(checksums.items()))
 
@@ -44,7 +44,7 @@ def digest(checksums: Mapping[str, str]) -> str:
     return hashlib.sha256(json.dumps(checksums, sort_keys=True).encode()).hexdigest()
 
 
-def _find(name: str, project: Path | None) -> Path | None:
+def module_file(name: str, project: Path | None) -> Path | None:
     """The module's file: in the attnmt that is running, or else in the project."""
     parts = name.split(".")
     if not (root := PACKAGE.parent if parts[0] == "attnmt" else project):

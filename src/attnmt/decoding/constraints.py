@@ -23,7 +23,7 @@ class Task(NamedTuple):
     """One sentence to decode, with its constraints.
 
     `min_length` and `max_length` bound the target's tokens, END included. `ngram_size` is the
-    number of tokens that make a repetition suspect. `required` holds the placeholders that must appear.
+    number of tokens that make a repetition suspect. The `required` placeholders must appear.
     """
 
     source: list[int]

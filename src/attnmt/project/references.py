@@ -1,21 +1,15 @@
 """From what a user calls a model to a folder on this machine."""
 
-import hashlib
-import json
 import re
 import sys
 from pathlib import Path
 
 from attnmt import paths
 from attnmt.common.credentials import redact
+from attnmt.common.dvc_lock import model_has_hash, recorded_hash
 from attnmt.errors import UserError
 
 _REGISTERED = re.compile(r"models:/.+|@[\w-]+|\d+")
-# DVC writes outputs after dependencies. Parsing all of dvc.lock would slow a cold start by a tenth.
-_LOCKED_MODEL = re.compile(
-    rf"^    outs:\n(?:    [- ] .*\n)*?    - path: {paths.MODEL}\n(?:      .*\n)*?      md5: (\S+)",
-    re.MULTILINE,
-)
 
 
 def is_registered(ref: str | int | Path) -> bool:
@@ -46,8 +40,8 @@ def locate(ref: str | int | Path) -> Path:
 
 def _check_against_lock(root: Path) -> None:
     """Refuse a project's model that is not the one in its dvc.lock, which git may have changed."""
-    lock, folder = root / paths.LOCK, root / paths.MODEL
-    if not (locked := lock.is_file() and _LOCKED_MODEL.search(lock.read_text("utf-8", "replace"))):
+    folder = root / paths.MODEL
+    if not (recorded := recorded_hash(root, paths.MODEL)):
         if folder.is_dir() and (root / ".dvc").is_dir():
             print(
                 f"attnmt: dvc.lock records no model, so {paths.MODEL} is another branch's or was "
@@ -61,28 +55,15 @@ def _check_against_lock(root: Path) -> None:
             "this copy of the project never had it. `dvc checkout` brings it back from the cache "
             "(`dvc pull` from a remote), and `attnmt run` makes it"
         )
-    if not _has_hash(folder, locked[1], root / ".dvc/cache/files/md5"):
+    if not model_has_hash(root, recorded):
         raise UserError(
             f"{paths.MODEL} is not the model that dvc.lock records, as after a change of branch. "
             f"`dvc checkout` brings the recorded one. For this one, name it as {folder.resolve()}"
         )
-    if not (root / paths.TRAINED).exists() and any((root / paths.CHECKPOINTS).glob("*/*.pt")):
+    began = (root / paths.TOKENIZED).exists() and not (root / paths.TRAINED).exists()
+    if began and recorded_hash(root, paths.TRAINED):
         print(
             "attnmt: a training is unfinished, so this is the model from before it. `attnmt run` "
             "resumes the training; `dvc checkout` restores the other files of this model",
             file=sys.stderr,
         )
-
-
-def _has_hash(folder: Path, dvc_hash: str, cache: Path) -> bool:
-    """Whether the folder has this DVC hash, which is the MD5 of a listing of its files' MD5s."""
-
-    def md5(content: bytes) -> str:
-        return hashlib.md5(content, usedforsecurity=False).hexdigest()
-
-    # The cache has that listing, and config.json has the checksums of the other files.
-    if (listing := cache / dvc_hash[:2] / dvc_hash[2:]).is_file():
-        return md5((folder / "config.json").read_bytes()) in listing.read_text()
-    files = sorted(folder.glob("[!.]*"))
-    entries = [{"md5": md5(file.read_bytes()), "relpath": file.name} for file in files]
-    return f"{md5(json.dumps(entries).encode())}.dir" == dvc_hash

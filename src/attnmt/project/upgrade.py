@@ -19,6 +19,7 @@ from attnmt.common.fingerprints import PACKAGE
 from attnmt.common.git import git, git_bytes, unignored_files
 from attnmt.common.section import read_yaml
 from attnmt.errors import UserError
+from attnmt.params import load_params
 from attnmt.project.create import TEMPLATE, add_supporting_files, pipeline_files, write_record
 from attnmt.project.dvc import reserve
 from attnmt.project.edit import complete_params, dump_yaml
@@ -51,6 +52,8 @@ def upgrade_project(folder: Path) -> list[str]:
         raise UserError(f"{folder} is not a project made by `attnmt init`")
     if is_clone(folder):
         raise UserError(f"{folder} is a clone of attnmt: update it with git")
+    if not (TEMPLATE / paths.PIPELINE).is_file() or TEMPLATE.samefile(folder):
+        raise UserError(f"the attnmt in {PACKAGE} has no project files: run an installed one")
     git(folder, "rev-parse", "--git-dir")
     with reserve(folder):
         recorded = (folder / paths.RECORD).exists()
@@ -79,7 +82,7 @@ def upgrade_project(folder: Path) -> list[str]:
     removed = [name for name, content in contents.items() if content is None]
     git(folder, "rm", "-r", "--cached", "--force", "--ignore-unmatch", *removed, str(paths.PACKAGE))
     git(folder, "add", "--force", "--", *pipeline_files(), *added, str(paths.RECORD))
-    return [*remarks, *_broken_imports(folder)]
+    return [*remarks, *_broken_imports(folder), *_other_leftovers(folder, removed)]
 
 
 def _read(path: Path) -> bytes | None:
@@ -220,3 +223,14 @@ def _broken_imports(folder: Path) -> Iterator[str]:
                     homes = [module for module, text in sources.items() if definition.search(text)]
                     now = f"is now in {' or '.join(homes)}" if homes else "is gone"
                     yield f"{script}, line {node.lineno}: {node.module}.{name} {now}"
+
+
+def _other_leftovers(folder: Path, removed: list[str]) -> Iterator[str]:
+    """Name the stages that mention a file that is gone, and the params that are now refused."""
+    for name, stage in read_yaml(folder / paths.PIPELINE)["stages"].items():
+        for file in (each for each in [*removed, str(paths.PACKAGE)] if each in str(stage)):
+            yield f"{paths.PIPELINE}: the stage `{name}` mentions {file}, which is gone"
+    try:
+        load_params(folder / paths.PARAMS)
+    except UserError as error:
+        yield str(error)

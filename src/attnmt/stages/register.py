@@ -5,6 +5,7 @@ import os
 import shutil
 from contextlib import suppress
 from hashlib import sha256
+from pathlib import Path
 
 from filelock import Timeout
 
@@ -13,6 +14,7 @@ from attnmt.common.files import write_json
 from attnmt.corpus.config import CleanConfig, CorpusConfig
 from attnmt.decoding.config import DecodeConfig
 from attnmt.errors import UserError
+from attnmt.project.record import require_matching_package
 from attnmt.tracking import runs
 from attnmt.tracking.config import RegisterConfig
 from attnmt.tracking.lineage import require_current_stages
@@ -31,6 +33,8 @@ def register_model(
     corpus: CorpusConfig, clean: CleanConfig, decode: DecodeConfig, register: RegisterConfig
 ) -> None:
     """Complete the model's MLflow run, and register the model unless it already is."""
+    if paths.RECORD.exists():  # As when a notebook calls this.
+        require_matching_package(Path())
     outputs = Outputs.read(corpus, clean, decode, register)
     _delete_checkpoints(outputs.bundle.training_key)
     print(_SCORES.format(**outputs.scores))

@@ -76,7 +76,7 @@ def _fingerprint(stage: str) -> dict[str, str]:
 
 def sections_of(function: Callable[..., Any]) -> dict[str, type[Section]]:
     """The sections that a stage function reads, and the type of each."""
-    parameters = inspect.signature(function).parameters.values()
+    parameters = inspect.signature(function, eval_str=True).parameters.values()
     sections = {each.name: each.annotation for each in parameters if each.default is each.empty}
     for name, kind in sections.items():
         if not (isinstance(kind, type) and issubclass(kind, Section)):
