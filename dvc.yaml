@@ -70,10 +70,11 @@ stages:
         y: train_loss
 
   export:
-    desc: Add int8 ONNX graphs to the trained model
+    desc: Add int8 ONNX graphs and the corpus's profile to the trained model
     cmd: exec python -m pipeline.export
     deps:
     - data/fingerprints/export.json
+    - data/clean
     - data/tokenized
     - models/trained
     outs:

@@ -38,7 +38,9 @@ def train(data: Path, work: Path, config: TrainConfig) -> Path:
     started = time.perf_counter()
     Training(work / "ids", ModelConfig(), config, work / "checkpoints").run(work / "trained", print)
     print(f"training: {time.perf_counter() - started:.1f} s")
-    return export_model(trained=work / "trained", tokenized=work / "ids", out=work / "model").folder
+    return export_model(
+        trained=work / "trained", clean=work, tokenized=work / "ids", out=work / "model"
+    ).folder
 
 
 def check(model: Path, pairs: list[Pair], device: str, lines: int) -> bool:

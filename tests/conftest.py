@@ -52,5 +52,5 @@ def short_limit(monkeypatch):
     """A length limit that no sentence fits in."""
     from attnmt.inference.protect import Protector
 
-    task = Protector._task
-    monkeypatch.setattr(Protector, "_task", lambda *args: task(*args)._replace(max_length=2))
+    task = Protector.task
+    monkeypatch.setattr(Protector, "task", lambda *args: task(*args)._replace(max_length=2))

@@ -80,8 +80,8 @@ def test_samples_follow_the_seed_and_the_distribution():
         ([4, END], False),
         ([20, 4, 21, 22], False),
         ([4, 20, 20, 20, END], False),
-        ([4, *[20, 21] * 3, END], False),
-        ([4, *[20, 21, 22, 23] * 2, END], False),
+        ([4, *[20, 21] * 4, END], False),
+        ([4, *[20, 21, 22, 23] * 3, END], False),
     ],
 )
 def test_constraints(tokens, allowed):

@@ -13,6 +13,8 @@ class Phrasebook:
     def translate(self, texts, to=None):
         return [self.answer(text, to) for text in texts]
 
+    translate_bare = translate
+
 
 @pytest.fixture
 def phrasebook():

@@ -39,7 +39,7 @@ def test_dvc_watches_exactly_the_sections_that_a_stage_reads(stage):
     ("module", "stages"),
     [
         ("corpus.formats.tmx", "clean"),
-        ("text.placeholders", "tokenize train evaluate"),
+        ("text.placeholders", "tokenize train export evaluate"),
         ("model.attention", "train export evaluate"),
         ("training.optimizers", "train"),
         ("export.quantise", "export"),

@@ -139,7 +139,9 @@ def test_a_thin_project_takes_the_installed_attnmt_and_keeps_its_edits(new_proje
     (project.folder / "attnmt.json").write_text(json.dumps(record | {"version": "0.0"}))
     project.edit("pipeline/train.py")
     assert "patch" not in upgrade(project, capsys)
-    assert project.json("attnmt.json") == record
+    upgraded = project.json("attnmt.json")
+    assert list(upgraded["originals"]) == ["pipeline/train.py"]
+    assert upgraded | {"originals": {}} == record
     assert (project.folder / "pipeline/train.py").read_text().endswith("# edited\n")
 
 

@@ -124,7 +124,7 @@ def test_unknown_routes_have_the_error_shape(client):
 
 @given(text=st.text(min_size=1, max_size=30))
 def test_any_text_is_translated_as_python_would(client, translator, text):
-    assert client.ask(text).json() == {"translatedText": translator.translate(text)}
+    assert client.ask(text).json()["translatedText"] == translator.translate(text)
 
 
 def test_explain_gives_scores_and_attention(client, translator, sentences):
@@ -162,3 +162,8 @@ def test_a_cut_translation_carries_a_warning(client, sentences, request):
     assert "warning" not in client.ask(sentences[0]).json()
     request.getfixturevalue("short_limit")
     assert "length limit" in client.ask(sentences[0]).json()["warning"]
+
+
+def test_doubts_come_with_each_text(client, sentences):
+    reply = client.ask([sentences[0], "We don't need the red car."]).json()
+    assert reply["doubts"] == [[], ["already_translated"]]

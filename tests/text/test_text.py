@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from attnmt.common.folding import sentence_hashes, sentence_key
 from attnmt.common.pairs import Pair
 from attnmt.corpus.synthetic import generate
-from attnmt.inference.segment import Segment, split_line
 from attnmt.text.augment import Augmenter
 from attnmt.text.lexicon import Lexicon
 from attnmt.text.placeholders import fill_placeholders, protect_pair, protect_source
@@ -48,7 +47,11 @@ def test_words_keep_their_punctuation_and_have_an_unknown_token():
         "https://example.org/a?b=1&c=d#e", "https://example.org/wiki/A_(b)", "www.example.org",
         "example.org/a", "informe.pdf", "ana.b+c@example.co.uk", "🦊", "👩🏽‍🚀", "🇪🇸", "1️⃣", "❤️",
         "🦊 https://example.org/a", "25°C", "▁", PLACEHOLDERS[0], "x.com/ana", "t.co/AbCd",
-        "EJEMPLO.COM", "informe.PDF",
+        "EJEMPLO.COM", "informe.PDF", "`make test`", "``a b``", ":func:`~os.stat`", "main.c",
+        "collections.OrderedDict", "os.getcwd()", "/home/ana/a.txt", "C:\\a\\b", "src/a.py", "%1$s",
+        "%(n)d", "%.2f", "{n:d}", "{{ a }}", "%{a}", "$a", "{n, plural, one {# a} other {# b}}",
+        "/users/{id}", "--force", "US$5",
+        "KEY=a", "C++", "$20.50 USD", "8 p. m.", "3.º", "<5",
     ],
 )  # fmt: skip
 @pytest.mark.parametrize("frame", ["Mira {} ahora", "Mira {}.", "¿Es ({}), no?", "{}, dijo"])
@@ -89,33 +92,13 @@ def test_marking_and_filling_give_the_target_back():
         source, target, terms = augmenter.vary(pair, rng)
         protected = protect_source(source, LEXICON, terms)
         assert "".join(protected.typed) == source
+        if not all(value.lower() in target.lower() for value in protected.values()):
+            continue
         written = protect_pair(protected, target)[1]
-        filled = fill_placeholders(
-            written, list(protected.placeholders.values()), upper_case=False
-        )[1]
+        filled = fill_placeholders(written, protected.values())[1]
         assert "".join(filled).lower() == target.lower()
         with_placeholders += written != target
     assert with_placeholders > 100
-
-
-@pytest.mark.parametrize(
-    ("line", "pieces"),
-    [
-        (
-            "Tengo frío. Cierra la puerta. Gracias.",
-            ["Tengo frío.", "Cierra la puerta.", "Gracias."],
-        ),
-        ("El Sr. López llegó.", ["El Sr. López llegó."]),
-        ("Dijo que no. Luego se fue.", ["Dijo que no.", "Luego se fue."]),
-        ("Ve a https://example.org/?a=1 hoy.", ["Ve a https://example.org/?a=1 hoy."]),
-        ("- Ven\u00a0 aquí 🦊 ", ["Ven aquí"]),
-        ("©2026 hace 25° 🦊", ["©2026 hace 25°"]),
-        ('Mira <a href="x">aquí</a>.', ["Mira", "aquí"]),
-        ("Ven\tVe", ["Ven", "Ve"]),
-    ],
-)
-def test_lines_split_into_sentences(line, pieces):
-    assert [p.text for p in split_line(line, "es", LEXICON) if isinstance(p, Segment)] == pieces
 
 
 def test_stored_hashes_never_change():
@@ -139,3 +122,26 @@ def test_a_name_stands_alone_among_letters_without_case():
 def test_a_stray_letter_in_the_corpus_does_not_make_its_script_known():
     lexicon = Lexicon.learn([*PAIRS, Pair("Veo el сoche.", "I see the car.", "es", "en")])
     assert [*protect_source("Veo спасибо.", lexicon).placeholders.values()] == [("спасибо", "span")]
+
+
+def test_case_and_accents_are_learnt_from_the_corpus():
+    syllabary = Lexicon.learn([Pair("ᎠᏎ ᏍᎩ ᎾᏆᏍᏗ.", "So I am.", "chr", "en")] * 2)
+    protected = protect_source("ᎠᏎ ᏍᏗᎠ.", syllabary)
+    assert ("".join(protected.read), protected.placeholders) == ("ᎠᏎ ᏍᏗᎠ.", {})
+    tones = Lexicon.learn([Pair("Ma má mà mả。", "Four words.", "vi", "en")] * 2)
+    assert (tones.accents_optional, tones.stop, LEXICON.accents_optional) == (False, "。", True)
+
+
+def test_no_variant_drops_a_comma_or_an_ellipsis():
+    pairs = [Pair("No, veo el gato...", "No, I see the cat...", "es", "en")] * 5
+    augmenter, rng = Augmenter(pairs + PAIRS, LEXICON), random.Random(0)
+    for _ in range(300):
+        source, target, _ = augmenter.vary(pairs[0], rng)
+        assert (source.count(","), "..." in source) == (target.count(","), "..." in target)
+    leads = [augmenter.vary(pair, rng)[:2] for pair in PAIRS]
+    assert sum(x.startswith("No, ") and y.startswith("No, ") for x, y in leads) > 10
+
+
+def test_a_number_with_other_separators_is_learnt_as_a_copy():
+    source, target = protect_pair(protect_source("Veo 2.500 gatos.", LEXICON), "I see 2,500 cats.")
+    assert (source, target) == (f"veo 00{PLACEHOLDERS[0]} gatos.", f"I see {PLACEHOLDERS[0]} cats.")

@@ -110,3 +110,18 @@ def test_arguments_keep_their_accents_in_an_ascii_locale(command, monkeypatch):
     assert run(command("translate", CAR)) == (0, "I see the small car.\n", "")
     status, _, error = run(command("translate", CAR.encode("latin-1")))
     assert status == 1 and "is not UTF-8" in error
+
+
+def test_doubts_are_summed_up_once_with_their_lines(command):
+    english = "We don't need the red car."
+    status, output, error = run(command("translate"), f"{LIMA}\n{english}\n{english}\n".encode())
+    assert (status, output.splitlines()[1]) == (0, english)
+    assert error.count("target language") == 1 and "lines 2, 3" in error
+    record = json.loads(run(command("translate", "--format=jsonl", english))[1])
+    assert record["translations"][0]["doubts"] == ["already_translated"]
+
+
+def test_score_reads_rows_that_end_in_a_carriage_return(command):
+    row = f"{LIMA}\tAna lives in Lima."
+    piped = (run(command("score"), f"{row}{end}{row}{end}".encode())[1] for end in "\r\n")
+    assert next(piped) == next(piped)

@@ -43,7 +43,10 @@ def test_a_format_1_model_keeps_translating_the_same(tiny_model, exact):
         ),
         (lambda f: (f / "step.onnx").unlink(), "step.onnx is missing"),
         (lambda f: (f / "config.json").write_text('{"form'), "config.json is damaged"),
-        (lambda f: (f / "config.json").write_text(json.dumps({"format": 2})), "format 2.*upgrade"),
+        (
+            lambda f: (f / "config.json").write_text(json.dumps({"format": 99})),
+            "format 99.*upgrade",
+        ),
         (lambda f: shutil.rmtree(f), "no model at"),
     ],
 )
@@ -200,7 +203,8 @@ def test_200_words_without_numbers_keep_their_length(translator):
 def test_a_cut_translation_says_so(translator, short_limit, caplog):
     ((found,),) = translator.details(["Veo el coche rojo."])
     assert found.cut
-    assert "cut at the length limit" in caplog.text
+    translator.translate(["", "Veo el coche rojo."])
+    assert "cut at the length limit: text 2" in caplog.text
 
 
 def test_a_line_too_long_to_align_is_still_translated(translator):
@@ -213,3 +217,54 @@ def test_a_gpu_driver_without_torch_means_the_cpu(tiny_model, monkeypatch):
     monkeypatch.setattr(devices, "_DRIVERS", [tiny_model])
     monkeypatch.setitem(sys.modules, "torch", None)
     assert Translator(tiny_model).translate("Ana vive en Lima.") == "Ana lives in Lima."
+
+
+def test_tags_follow_their_words_into_the_targets_order(translator):
+    source = '<p>Ana compra el <b>coche</b> <a href="x?a&amp;b">rojo</a>.</p>'
+    expected = '<p>Ana buys the <a href="x?a&amp;b">red</a> <b>car</b>.</p>'
+    assert translator.translate(source) == translator.translate(source, format="html") == expected
+    assert translator.translate("Veo el gato **pequeño**.") == "I see the **small** cat."
+
+
+def test_a_wrapped_sentence_is_translated_whole_and_a_list_is_not(translator):
+    assert translator.translate("Ana compra el coche\nrojo.").split() == [
+        "Ana",
+        "buys",
+        "the",
+        "red",
+        "car.",
+    ]
+    assert translator.translate("Veo el gato.\nVeo el perro.") == "I see the cat.\nI see the dog."
+
+
+def test_signs_that_the_model_never_saw_are_carried_round_it(translator):
+    assert translator.translate("Ana compra (el coche rojo).") == "Ana buys (the red car)."
+    assert translator.translate("«Ana vive en Lima…»") == "«Ana lives in Lima…»"
+
+
+def test_a_number_keeps_its_value(translator):
+    assert translator.translate("Vendemos 1.500 libros.") == "We sell 1,500 books."
+    assert translator.translate("<td>1.500,5 €</td>", format="html") == "<td>1,500.5 €</td>"
+
+
+def test_a_sentence_in_the_target_language_is_kept_and_flagged(translator):
+    ((found,),) = translator.details(["Veo el gato. We don't need the <b>red</b> car."])
+    assert found.text == "I see the cat. We don't need the <b>red</b> car."
+    assert found.doubts == ("already_translated",)
+
+
+def test_an_acronym_matches_only_in_capitals_and_a_term_may_end_in_a_number(tiny_model):
+    glossary = Glossary({"TI": "IT", "Windows 10": "W10"}, Tokenizer.load(tiny_model).lexicon)
+    assert [term.target for term in glossary.find("Es para ti y TI.")] == ["IT"]
+    assert [term.target for term in glossary.find("Uso Windows 10 2 veces.")] == ["W10"]
+
+
+def test_a_reversed_glossary_is_named(tiny_model):
+    with pytest.raises(UserError, match="reversed"):
+        Translator(tiny_model, glossary={"car": "coche", "cat": "gato", "Lima": "Lima"})
+
+
+def test_a_pair_in_capitals_is_scored_as_it_would_be_translated(translator):
+    pair = "Ana compra el coche rojo.", "Ana buys the red car."
+    normal, capitals = translator.score(*([text, text.upper()] for text in pair))
+    assert capitals == pytest.approx(normal, abs=0.2)

@@ -42,6 +42,8 @@ def _plain_lines(args: argparse.Namespace, longest: int) -> Iterator[list[str]]:
     for file in args.files or ["-"]:
         count = 0
         for lines in line_batches(None if file == "-" else file, args.encoding, longest):
+            # Old Macs and some spreadsheets end a row with a carriage return alone.
+            lines = [row for line in lines for row in _rows(line)]
             for number, line in enumerate(lines, count + 1):
                 if line.strip() and "\t" not in line:
                     raise UserError(
@@ -50,6 +52,11 @@ def _plain_lines(args: argparse.Namespace, longest: int) -> Iterator[list[str]]:
                     )
             count += len(lines)
             yield lines
+
+
+def _rows(line: str) -> list[str]:
+    rows = line.split("\r")
+    return rows if all("\t" in row or not row for row in rows) else [line]
 
 
 def _corpus_lines(

@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -45,6 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from attnmt.inference.folder_translator import MAX_CHARACTERS
+    from attnmt.inference.results import DoubtSummary
     from attnmt.translator import Translator
 
     if args.text and args.input:
@@ -66,17 +68,22 @@ def run(args: argparse.Namespace) -> None:
 
     aligned = bool(args.attention) or (args.format == "jsonl" and translator.bundle.model.attends)
     translator.details([], args.to, args.nbest, aligned)  # Refuse bad options before any reading.
-    panels = []
+    panels, doubts = [], DoubtSummary()
     for lines in batches:
         if args.format == "text" and args.nbest == 1 and not aligned:
-            write_lines(translator.translate(lines, args.to))
+            found = translator.details(lines, args.to, scored=False)
+            write_lines(best.text for (best,) in found)
+            doubts.add(best for (best,) in found)
             continue
         for start in range(0, len(lines), _DETAILED_LINES):
             some = lines[start : start + _DETAILED_LINES]
             found = translator.details(some, args.to, args.nbest, aligned)
             write_lines(map(_jsonl if args.format == "jsonl" else _text, some, found, strict=True))
+            doubts.add(translations[0] for translations in found)
             panels += [("", x[0].attention) for x in found if x[0].attention and x[0].text.strip()]
             del panels[_MOST_HEAT_MAPS:]
+    if summary := doubts.text():
+        print(f"attnmt: {summary}", file=sys.stderr)
     if args.attention:
         from attnmt.evaluation.heatmap import draw_attention
 
@@ -106,6 +113,7 @@ def _jsonl(source: str, translations: list[Translation]) -> str:
             "words": attention and attention.target,
             "alignment": attention and attention.alignment,
             **({"cut": True} if translation.cut else {}),
+            **({"doubts": translation.doubts} if translation.doubts else {}),
         }
 
     attention = translations[0].attention

@@ -41,20 +41,21 @@ class Task(NamedTuple):
             placed = [token for token in tokens if token in _SPECIAL]
             if len(placed) > len(set(placed)) or not self.required <= set(placed) <= {*self.source}:
                 return False
-        if len(tokens) - len(distinct) < 2:
-            return True
-        return _repeats(tokens, self.ngram_size) <= self.allowed_repeats()
+        return len(tokens) - len(distinct) < 2 or not self.loops(tokens)
+
+    def loops(self, tokens: list[int]) -> bool:
+        return _repeats(tokens, self.ngram_size) > self.allowed_repeats()
 
     def allowed_repeats(self) -> int:
-        """How often a phrase may occur: about as often as one does in the source."""
-        return max(_repeats(self.source, self.ngram_size // 2), 1 + len(self.source) // 12)
+        """How often a phrase may occur: once more than any does in the source."""
+        return 1 + _repeats(self.source, self.ngram_size)
 
 
 def _repeats(tokens: list[int], size: int) -> int:
-    """How often the commonest phrase of `size` tokens occurs, or a shorter one runs on."""
+    """How often the commonest phrase of `size` tokens occurs, or one token in a row."""
     phrases = Counter(zip(*(tokens[shift:] for shift in range(size)), strict=False))
     stutters = sum(a == b == c for a, b, c in zip(tokens, tokens[1:], tokens[2:], strict=False))
-    return max(*phrases.values(), 1 + stutters, 1)
+    return max([*phrases.values(), 2 + stutters if stutters else 1])
 
 
 class ConstraintProcessor:
@@ -102,5 +103,5 @@ def _repeating_tokens(prefix: list[int], size: int, repeats: int) -> list[int]:
         for at in range(len(prefix) - size + 1)
         if prefix[at] == last[0] and prefix[at : at + size - 1] == last
     )
-    stutter = prefix[-1:] if prefix[-repeats - 1 :] == prefix[-1:] * (repeats + 1) else []
+    stutter = prefix[-1:] if prefix[-repeats:] == prefix[-1:] * repeats else []
     return stutter + [token for token, times in followers.items() if times >= repeats]

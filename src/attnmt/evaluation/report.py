@@ -60,7 +60,8 @@ def _summary(name: str, figures: dict[str, Any]) -> str:
     return (
         "{name}: BLEU {bleu:.1f} ± {bleu_ci:.1f} ({bleu_one_reference:.1f} with one reference) "
         "and chrF {chrf:.1f} ± {chrf_ci:.1f} on {sentences:,} sentences; "
-        "noisy typing costs {robustness_loss:.1f} BLEU."
+        "noisy typing costs {robustness_loss:.1f} BLEU; "
+        "the bare network scores {bleu_bare_network:.1f}."
     ).format(name=name, **figures)
 
 

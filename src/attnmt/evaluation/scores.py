@@ -34,6 +34,7 @@ class Scored:
     outputs: list[str]
     bleu: Counts
     chrf: Counts
+    network: Counts
     bare: dict[str, Counts]
 
     def figures(self, resamples: int) -> dict[str, Any]:
@@ -63,6 +64,8 @@ class Scored:
             "chrf": self.chrf.score(rows),
             "chrf_ci": margin(self.chrf.resampled(resamples, rows)),
             "bleu_one_reference": self.one_reference.score(pairs),
+            "bleu_bare_network": self.network.score(rows),
+            "serving_loss": self.network.score(rows) - self.bleu.score(rows),
             "robustness_loss": bare["tidy"] - min(bare[style] for style in STYLES),
             **{f"robustness_bleu_{style}": score for style, score in bare.items()},
             "sentences": len(rows),
@@ -90,6 +93,9 @@ def score(
         outputs=outputs,
         bleu=bleu_counts(outputs, sentences, tokenizer),
         chrf=chrf_counts(outputs, sentences),
+        network=bleu_counts(
+            translate_sentences(translator, sentences, bare=True), sentences, tokenizer
+        ),
         bare={
             style: bare_counts(texts, sentences, tokenizer)
             for style, texts in {"tidy": outputs, **typed}.items()

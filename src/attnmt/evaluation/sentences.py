@@ -46,11 +46,14 @@ def rows_by(labels: Iterable[str]) -> dict[str, list[int]]:
     return dict(rows)
 
 
-def translate_sentences(translator: FolderTranslator, sentences: Sequence[Sentence]) -> list[str]:
-    """Translate each sentence into its own target language."""
+def translate_sentences(
+    translator: FolderTranslator, sentences: Sequence[Sentence], bare: bool = False
+) -> list[str]:
+    """Translate each sentence into its own target language: as served, or by the `bare` network."""
     outputs = [""] * len(sentences)
     for language, rows in rows_by(sentence.target_lang for sentence in sentences).items():
-        texts = translator.translate([sentences[row].source for row in rows], to=language)
+        translate = translator.translate_bare if bare else translator.translate
+        texts = translate([sentences[row].source for row in rows], to=language)
         for row, text in zip(rows, texts, strict=True):
             outputs[row] = text
     return outputs

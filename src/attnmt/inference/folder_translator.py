@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, overload
+from typing import Any, Literal, overload
 
 import numpy as np
 
@@ -16,9 +16,12 @@ from attnmt.common.processes import Pool
 from attnmt.common.section import read_yaml
 from attnmt.decoding.config import DecodeConfig
 from attnmt.errors import UserError
-from attnmt.inference.results import CUT, Translation
-from attnmt.inference.translate import LoadedModel, score, translate
+from attnmt.inference.loaded import LoadedModel
+from attnmt.inference.results import DoubtSummary, Translation
+from attnmt.inference.translate import score, translate, translate_bare
 from attnmt.model.bundle import DECODING, Bundle
+
+type Format = Literal["text", "html"]
 
 MAX_CHARACTERS = 100_000
 MAX_SCORED_CHARACTERS = 5_000
@@ -53,23 +56,56 @@ class FolderTranslator:
         self._pool = Pool(model, reload, model.searcher.engine.workers)
 
     @overload
-    def translate(self, texts: str, to: str | None = None) -> str: ...  # type: ignore[overload-overlap]
+    def translate(self, texts: str, to: str | None = None, format: Format = "text") -> str: ...  # type: ignore[overload-overlap]
     @overload
-    def translate(self, texts: Sequence[str], to: str | None = None) -> list[str]: ...
-    def translate(self, texts: str | Sequence[str], to: str | None = None) -> str | list[str]:
+    def translate(
+        self, texts: Sequence[str], to: str | None = None, format: Format = "text"
+    ) -> list[str]: ...
+    def translate(
+        self, texts: str | Sequence[str], to: str | None = None, format: Format = "text"
+    ) -> str | list[str]:
         """Translate a text or a list. `to` is needed only if the model has several targets."""
-        found = [best.text for (best,) in self._translate(texts, to, scored=False)]
-        return found[0] if isinstance(texts, str) else found
+        found = [best for (best,) in self.details(texts, to, format=format, scored=False)]
+        if any("cut" in best.doubts for best in found):
+            summary = DoubtSummary()
+            summary.add(found)
+            logging.getLogger("attnmt").warning(summary.text("text"))
+        return found[0].text if isinstance(texts, str) else [best.text for best in found]
 
     def details(
-        self, texts: Sequence[str], to: str | None = None, nbest: int = 1, attention: bool = False
+        self,
+        texts: Sequence[str],
+        to: str | None = None,
+        nbest: int = 1,
+        attention: bool = False,
+        format: Format = "text",
+        scored: bool = True,
     ) -> list[list[Translation]]:
-        """For each text, what `translate` gives and up to `nbest` - 1 runners-up, with scores."""
+        """For each text, what `translate` gives and up to `nbest` - 1 runners-up, with doubts.
+
+        Unless `scored`, greedy search saves time by leaving scores as NaN.
+        """
         if not 1 <= nbest <= MAX_NBEST:
             raise UserError(f"nbest must be from 1 to {MAX_NBEST}")
         if attention and not self.bundle.model.attends:
             raise UserError("this model has no attention, so it has no alignments or heat maps")
-        return self._translate(texts, to, nbest=nbest, attention=attention)
+        if format not in ("text", "html"):
+            raise UserError(f"format must be text or html, not {format}")
+        to, texts = self.direction(to)[1], _checked(texts, MAX_CHARACTERS)
+        function = partial(
+            translate,
+            to=to,
+            nbest=nbest,
+            attention=attention,
+            scored=scored,
+            is_html=format == "html",
+        )
+        return self._in_parallel(function, texts, texts)
+
+    def translate_bare(self, texts: Sequence[str], to: str | None = None) -> list[str]:
+        """What the network gives by itself, to measure what handling the text costs or gains."""
+        to, texts = self.direction(to)[1], _checked(texts, MAX_CHARACTERS)
+        return self._in_parallel(partial(translate_bare, to=to), texts, texts)
 
     def score(
         self, sources: Sequence[str], targets: Sequence[str], to: str | None = None
@@ -90,15 +126,6 @@ class FolderTranslator:
             asked = f"not {to}" if to else "so say which, with --to"
             raise UserError(f"this model translates into {' and '.join(targets)}, {asked}")
         return next(pair for pair in self.bundle.directions if pair[1] == to)
-
-    def _translate(
-        self, texts: Sequence[str], to: str | None, **options: Any
-    ) -> list[list[Translation]]:
-        to, texts = self.direction(to)[1], _checked(texts, MAX_CHARACTERS)
-        found = self._in_parallel(partial(translate, to=to, **options), texts, texts)
-        if any(translations[0].cut for translations in found):
-            logging.getLogger("attnmt").warning(CUT)
-        return found
 
     def _in_parallel[T, R](
         self, function: Callable[[LoadedModel, list[T]], list[R]], items: list[T], texts: list[str]

@@ -1,12 +1,13 @@
 """Terms that must be translated one way."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import regex
 
 from attnmt.common.folding import strip_accents
 from attnmt.errors import UserError
 from attnmt.inference.alignment import UNSPACED
+from attnmt.inference.profile import LanguageIdentifier
 from attnmt.inference.segment import tidy
 from attnmt.text.lexicon import Lexicon
 from attnmt.text.placeholders import Term
@@ -18,22 +19,42 @@ _UNIT = regex.compile(rf"{_IN_A_WORD}+|\S", regex.V1)
 
 
 class Glossary:
-    """Finds terms as whole words, longest first, in any case, and with accents left out."""
+    """Finds terms as whole words, longest first, in any case, and with accents left out.
+
+    An acronym matches only in capitals.
+    """
 
     def __init__(self, terms: Mapping[str, str], lexicon: Lexicon) -> None:
         self._usual = lexicon.usual
+        self._terms, self._has_case = terms, lexicon.case == "mixed"
         self._targets: dict[tuple[str, ...], str] = {}
+        self._acronyms: set[tuple[str, ...]] = set()
         for source, target in terms.items():
             source, target = tidy(source), tidy(target)
             if not source or not target:
                 raise UserError(f"glossary: {source!r} -> {target!r} has an empty side")
             key = tuple(map(self._key, _UNIT.findall(source)))
+            if self._has_case and source.isupper() and source.isalnum() and len(source) <= 6:
+                key = (source,)
+                self._acronyms.add(key)
             if self._targets.setdefault(key, target).lower() != target.lower():
                 raise UserError(f"glossary: {source!r} is {self._targets[key]!r} and {target!r}")
         for key, target in list(self._targets.items()):
             self._targets.setdefault(tuple(map(self._bare, key)), target)
         self._sizes = sorted({len(key) for key in self._targets}, reverse=True)
         self._firsts = {key[0] for key in self._targets}
+
+    def refuse_if_reversed(self, identifiers: Sequence[LanguageIdentifier]) -> None:
+        """Refuse terms of which most lead from the target language to the source's."""
+        for identifier in identifiers:
+            leanings = [[identifier.leaning(side) for side in pair] for pair in self._terms.items()]
+            backwards = sum(source > 2 and target < -2 for source, target in leanings)
+            if backwards <= sum(source < 0 or target > 0 for source, target in leanings):
+                return
+        raise UserError(
+            "the glossary's columns seem to be reversed: the source's terms come first, "
+            "unless a header names the languages"
+        )
 
     def _key(self, unit: str) -> str:
         return self._usual.get(unit.lower(), unit).lower()
@@ -44,7 +65,7 @@ class Glossary:
 
     def find(self, text: str) -> list[Term]:
         units = list(_UNIT.finditer(text))
-        keys = tuple(self._key(unit[0]) for unit in units)
+        keys = tuple(x[0] if (x[0],) in self._acronyms else self._key(x[0]) for x in units)
         terms: list[Term] = []
         for at, key in enumerate(keys):
             if key not in self._firsts or (terms and units[at].start() < terms[-1].end):
@@ -54,5 +75,5 @@ class Glossary:
                     terms.append(Term(units[at].start(), units[at + size - 1].end(), target))
                     break
         # A word inside a link or a code is not that word.
-        within = inside(find_spans(text) if terms else [])
+        within = inside(find_spans(text, joined=False) if terms else [])
         return [term for term in terms if within.isdisjoint((term.start, term.end))]

@@ -1,110 +1,192 @@
-"""Step 4: turn each candidate's tokens into text, and put each line back together."""
+"""Step 4: turn each candidate's tokens into text with its tags, and put each line back together."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 
 import regex
 
-from attnmt.inference.alignment import line_attention
+from attnmt.inference.alignment import line_attention, projection, token_attention, word_attention
+from attnmt.inference.doubts import doubts_about
+from attnmt.inference.loaded import LoadedModel
+from attnmt.inference.numbers import localise
+from attnmt.inference.parts import AlreadyTranslated, Candidate, Line, Segment, Tag
+from attnmt.inference.punctuation import keeps_pairs
 from attnmt.inference.results import Translation
-from attnmt.inference.segment import Candidate, Line, Segment
-from attnmt.text.lexicon import WORD, Lexicon
+from attnmt.text.lexicon import WORD
 from attnmt.text.placeholders import fill_placeholders, find_whole
 from attnmt.text.symbols import PLACEHOLDERS
-from attnmt.text.tokenizer import Tokenizer
 
-_CLOSING = regex.compile(r"[\p{Sentence_Terminal},;:\s]*$")
-_PLACEHOLDER_AND_STOP = tuple(f"{symbol}." for symbol in PLACEHOLDERS)
+_CLOSING = regex.compile(r"(?r)[\p{Terminal_Punctuation}\s]*+")
+_STOP_AFTER_A_PLACEHOLDER = regex.compile(rf"(?<=[{PLACEHOLDERS}]) ?\p{{Sentence_Terminal}}$")
+_ENDS_A_SENTENCE = regex.compile(r"\p{Sentence_Terminal}\W{0,3}$")
 _CAPITALS_ONLY = regex.compile(r"(?:\P{L}*+\p{Lu}){3,}+\P{L}*")
 _UNPRINTABLE = regex.compile(r"[\p{Cc}\u2028\u2029\ufffd]")
-_UNSPACED_END = regex.compile(r"[。！？，]$")
 
 
-def restore(segments: Sequence[Segment], tokenizer: Tokenizer) -> None:
-    """Fill in the text of each candidate of each segment."""
+def restore(segments: Sequence[Segment], model: LoadedModel, to: str, attention: bool) -> None:
+    """Fill in the text of each candidate of each segment and, if asked, its `attention`."""
     pairs = [(segment, candidate) for segment in segments for candidate in segment.candidates]
-    outputs = tokenizer.target.decode([candidate.hypothesis.tokens for _, candidate in pairs])
+    outputs = model.tokenizer.target.decode([candidate.hypothesis.tokens for _, candidate in pairs])
+    to_align = []
     for (segment, candidate), output in zip(pairs, outputs, strict=True):
-        candidate.written, candidate.final = _restore(segment, output, tokenizer.lexicon)
+        candidate.written, candidate.final, unplaced = _fill(segment, output, model, to)
+        candidate.text = segment.escape("".join(candidate.final))
+        if attention or unplaced or segment.tags:
+            to_align.append((segment, candidate, unplaced))
+    if not to_align:
+        return
+    pairs = [(segment, candidate) for segment, candidate, _ in to_align]
+    found = token_attention(pairs, model.searcher, model.tokenizer, model.attends)
+    for (segment, candidate, unplaced), weights in zip(to_align, found, strict=True):
+        if attention:
+            candidate.attention = word_attention(segment, candidate, weights)
+        if tags := sorted([*segment.tags, *unplaced], key=lambda tag: tag.position):
+            aligned = projection(segment, candidate, weights, model.profile)
+            candidate.text = aligned.with_tags(tags, segment.escape)
 
 
-def has_terms(segment: Segment, candidate: Candidate, tokenizer: Tokenizer) -> bool:
-    """Whether the candidate's text will hold the translation of each of the segment's terms."""
-    if not segment.terms:
+def is_complete(segment: Segment, candidate: Candidate, model: LoadedModel, to: str) -> bool:
+    """Whether a candidate has the segment's glossary terms, brackets and quotes."""
+    if not segment.terms and not segment.has_pairs:
         return True
-    [output] = tokenizer.target.decode([candidate.hypothesis.tokens])
-    text = "".join(_restore(segment, output, tokenizer.lexicon)[1])
-    return all(find_whole(term.target, text) for term in segment.terms)
+    [output] = model.tokenizer.target.decode([candidate.hypothesis.tokens])
+    _, final, unplaced = _fill(segment, output, model, to)
+    text = "".join([*final, *(tag.text for tag in unplaced)])
+    has_terms = all(find_whole(term.target, text) for term in segment.terms)
+    return has_terms and (not segment.has_pairs or keeps_pairs(segment.text, text))
 
 
-def _restore(segment: Segment, output: str, lexicon: Lexicon) -> tuple[list[str], list[str]]:
-    """The output in corresponding parts, as the model wrote it and as the reader gets it."""
-    source, placeholders = segment.text, list(segment.protected.placeholders.values())
+def _fill(
+    segment: Segment, output: str, model: LoadedModel, to: str
+) -> tuple[list[str], list[str], list[Tag]]:
+    """The output in corresponding parts, as the model wrote it and as the reader gets it.
+
+    What had to be copied and was not comes third, to be placed by alignment.
+    """
+    source, lexicon = segment.text, model.tokenizer.lexicon
+    style = model.profile.styles[to]
+    has_case = style.case == "mixed" and style.opens_with_a_capital
     if not output.isprintable():
         output = _UNPRINTABLE.sub(" ", output)
-    # The model writes whole sentences, so a part of one loses its full stop or its capital.
-    if not segment.closes:
-        output = _CLOSING.sub("", output)
-    if not segment.opens and (first := WORD.match(output)):
-        word = first[0] if first[0] in lexicon.proper else first[0].lower()
-        output = word + output[first.end() :]
+    # The model writes sentences. A part of one, or a word, loses its full stop or its capital.
+    is_word = " " not in source and WORD.fullmatch(source)
+    if not segment.closes or is_word:
+        output = output[: _CLOSING.match(output).start()]
+    if not segment.opens or (is_word and source.islower()):
+        output = lexicon.in_mid_sentence(output)
+    elif is_word and has_case and source.istitle():
+        output = output[:1].upper() + output[1:]
+    shouts = source.isupper() and has_case and model.profile.source_case == "mixed"
+    if shouts := shouts and bool(_CAPITALS_ONLY.fullmatch(source)):
+        output = output.upper()
+    if not segment.protected.placeholders:
+        return [output], [output if output.strip() else source], []
+
+    values, unplaced = _values(segment, output, model, to)
+    if shouts:
+        kinds = (placeholder.kind for placeholder in segment.protected.placeholders.values())
+        values = [x.upper() if kind == "term" else x for x, kind in zip(values, kinds, strict=True)]
     # A full stop that nobody typed would read as part of a link or a code.
-    if placeholders and source.endswith(placeholders[-1].value):
-        output = output[:-1] if output.endswith(_PLACEHOLDER_AND_STOP) else output
-    upper_case = source.isupper() and bool(_CAPITALS_ONLY.fullmatch(source))
-    written, final = fill_placeholders(output, placeholders, upper_case)
-    # Should even the constrained search leave a placeholder out, its text must not be lost.
-    for number, placeholder in enumerate(placeholders):
-        placed = number < len(PLACEHOLDERS) and PLACEHOLDERS[number] in output
-        if placeholder.kind != "word" and not placed:
-            written.append("")
-            final.append(f" {placeholder.value}")
-    return written, final if any(map(str.strip, final)) else [*[""] * len(final[1:]), source]
+    if source.endswith(segment.protected.typed[max(segment.protected.placeholders)]):
+        output = _STOP_AFTER_A_PLACEHOLDER.sub("", output)
+    written, final = fill_placeholders(output, values)
+    if not any(map(str.strip, final)):
+        return written, [*[""] * len(final[1:]), source], []
+    return written, final, unplaced
 
 
-def join_line(line: Line, nbest: int, attention: bool) -> list[Translation]:
+def _values(
+    segment: Segment, output: str, model: LoadedModel, to: str
+) -> tuple[list[str], list[Tag]]:
+    """What each placeholder becomes, and a tag for each that the output should have and lacks."""
+    typed, style = segment.protected.typed, model.profile.styles[to]
+    values, unplaced = [], []
+    for number, (place, (value, kind)) in enumerate(segment.protected.placeholders.items()):
+        symbol, before = PLACEHOLDERS[number : number + 1], "".join(typed[:place])
+        if kind == "span":
+            value = localise(value, before, segment.language, to, model.profile.verbatim_numbers)
+        elif kind == "word" and style.case == "lower":
+            value = value.lower()
+        elif (
+            style.opens_with_a_capital
+            and segment.opens
+            and value.islower()
+            and output[:1] == symbol
+        ):
+            value = value[0].upper() + value[1:] if _ENDS_A_SENTENCE.search(output) else value
+        # The model may write a placeholder against a word, which only the source's own may be.
+        last = output.partition(symbol or "\0")[0][-1:]
+        values.append(
+            " " + value if before.endswith(" ") and last.lower() != last.upper() else value
+        )
+        if kind != "word" and not (symbol and symbol in output):
+            unplaced.append(Tag(len(before), segment.escape(value), "word"))
+    return values, unplaced
+
+
+def join_line(
+    line: Line, objects: Mapping[int, str], model: LoadedModel, nbest: int, attention: bool
+) -> list[Translation]:
     """The line's best translation, then distinct runners-up, which each change one segment."""
     best = {at: part.best for at, part in enumerate(line) if isinstance(part, Segment)}
-    log_prob, tokens = 0.0, 0
-    for candidate in best.values():
-        log_prob += candidate.hypothesis.log_prob
-        tokens += len(candidate.hypothesis.tokens)
-    top = _join(line, best, log_prob / max(tokens, 1), attention)
+    top = _join(line, objects, best, model, attention)
     if nbest == 1:
         return [top]
-
-    def score_with(at: int, other: Candidate) -> float:
-        old, new = best[at].hypothesis, other.hypothesis
-        count = tokens - len(old.tokens) + len(new.tokens)
-        return (log_prob - old.log_prob + new.log_prob) / count
-
     swaps = [
-        (score_with(at, other), at, other)
+        best | {at: other}
         for at, part in enumerate(line)
         if isinstance(part, Segment)
         for other in part.candidates[1:]
         if other.text != part.best.text
     ]
     ranked = {top.text: top}
-    for score, at, other in sorted(swaps, key=lambda swap: -swap[0]):
-        if len(ranked) < nbest and score <= top.score:
-            translation = _join(line, best | {at: other}, score, attention)
+    for chosen in sorted(swaps, key=lambda chosen: -_score(chosen)):
+        if len(ranked) < nbest and _score(chosen) <= top.score:
+            translation = _join(line, objects, chosen, model, attention)
             ranked.setdefault(translation.text, translation)
     return list(ranked.values())
 
 
+def _score(chosen: Mapping[int, Candidate]) -> float:
+    log_prob, tokens = 0.0, 0
+    for candidate in chosen.values():
+        log_prob += candidate.hypothesis.log_prob
+        tokens += len(candidate.hypothesis.tokens)
+    return log_prob / max(tokens, 1)
+
+
 def _join(
-    line: Line, chosen: Mapping[int, Candidate], score: float, attention: bool
+    line: Line,
+    objects: Mapping[int, str],
+    chosen: Mapping[int, Candidate],
+    model: LoadedModel,
+    attention: bool,
 ) -> Translation:
     """The line with the `chosen` candidate in each segment's place."""
-    texts = [part if isinstance(part, str) else chosen[at].text for at, part in enumerate(line)]
-    cut = False
-    for at, candidate in chosen.items():
-        cut |= candidate.hypothesis.cut
-        if at + 1 < len(line):  # Chinese puts no space between sentences, and English does.
-            unspaced = _UNSPACED_END.search(texts[at])
-            if unspaced and texts[at + 1] == " ":
-                texts[at + 1] = ""
-            elif not unspaced and at + 1 in chosen:
-                texts[at + 1] = " " + texts[at + 1]
-    weights = line_attention(line, chosen, texts) if attention else None
-    return Translation("".join(texts), score, weights, cut)
+    texts: list[str] = []
+    doubts: list[str] = []
+    for at, part in enumerate(line):
+        # Full-width punctuation has its space built in, and other sentences need one between them.
+        ends_wide = at - 1 in chosen and _is_wide(texts[-1][-1:])
+        if isinstance(part, Segment):
+            space = " " * (at - 1 in chosen and not ends_wide)
+            texts.append(space + chosen[at].text)
+            doubts += doubts_about(part, chosen[at], model.reliable)
+        else:
+            texts.append("" if ends_wide and part == " " else part)
+            doubts += ["already_translated"] * isinstance(part, AlreadyTranslated)
+    text = "".join(texts)
+    return Translation(
+        text.translate(objects) if objects else text,
+        _score(chosen),
+        line_attention(line, chosen) if attention else None,
+        tuple(dict.fromkeys(doubts)) if doubts else (),
+    )
+
+
+def _is_wide(character: str) -> bool:
+    return (
+        bool(character)
+        and unicodedata.east_asian_width(character) in "FW"
+        and not character.isalnum()
+    )

@@ -1,10 +1,19 @@
 """What a translation comes with, beyond its text."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 
-CUT = "a translation was cut at the length limit"
+# Why a translation may be wrong.
+DOUBTS = {
+    "already_translated": "kept as it is, being in the target language",
+    "cut": "cut at the length limit",
+    "loop": "the model began to repeat itself",
+    "low_score": "a very low score",
+    "uncovered": "source words may be left out",
+}
 
 
 @dataclass(frozen=True)
@@ -27,10 +36,43 @@ class Attention:
 class Translation:
     """One translation of one line. `score` is the mean log-probability of its tokens.
 
-    `cut`: a part of it reached the length limit before the model had ended it.
+    `doubts` has the keys of DOUBTS that apply to any of its sentences.
     """
 
     text: str
     score: float
     attention: Attention | None = field(default=None, compare=False)
-    cut: bool = False
+    doubts: tuple[str, ...] = ()
+
+    @property
+    def cut(self) -> bool:
+        """Whether a part of it reached the length limit before the model had ended it."""
+        return "cut" in self.doubts
+
+
+class DoubtSummary:
+    """Counts the doubts about many lines, and keeps the first line numbers of each."""
+
+    _SHOWN = 10
+
+    def __init__(self) -> None:
+        self._lines: dict[str, list[int]] = {}
+        self._counts: Counter[str] = Counter()
+        self._read = 0
+
+    def add(self, translations: Iterable[Translation]) -> None:
+        for translation in translations:
+            self._read += 1
+            for doubt in translation.doubts:
+                self._counts[doubt] += 1
+                if self._counts[doubt] <= self._SHOWN:
+                    self._lines.setdefault(doubt, []).append(self._read)
+
+    def text(self, unit: str = "line") -> str:
+        """One line for each kind of doubt, or nothing if there is none."""
+        rows = []
+        for doubt, lines in sorted(self._lines.items()):
+            more = self._counts[doubt] - len(lines)
+            numbers = ", ".join(map(str, lines)) + (f" and {more:,} more" if more else "")
+            rows.append(f"  {DOUBTS[doubt]}: {unit}{'s' * (len(lines) > 1)} {numbers}")
+        return "\n".join(["check these translations:", *rows]) if rows else ""

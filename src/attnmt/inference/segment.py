@@ -1,159 +1,232 @@
-"""Step 1: cut a line into the segments that a model can translate, and the text between them."""
+"""Step 1: cut a text into sentences to translate, and what stands between them."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from itertools import pairwise
 
-import numpy as np
 import regex
 import sentencex
 
-from attnmt.decoding.batch import Hypothesis
-from attnmt.decoding.constraints import Task
-from attnmt.inference.markup import split_at_tags
+from attnmt.common.languages import base_language
+from attnmt.inference.markup import take_off_markup
+from attnmt.inference.numbers import localise
+from attnmt.inference.parts import AlreadyTranslated, Edit, Line, Segment, segments_of
+from attnmt.inference.profile import ELLIPSIS, Profile
+from attnmt.inference.punctuation import Punctuation
 from attnmt.text.lexicon import Lexicon
-from attnmt.text.placeholders import Protected, Term
 from attnmt.text.spans import EMOJI, find_spans, inside
 
 # With the colour codes that text copied from a terminal brings.
 _INVISIBLE = regex.compile(r"\x1b\[[\d;]*m|[\u200b\u2060\ufeff\xad[\p{Cc}\p{Cs}--\s]]", regex.V1)
 _ODD_BREAKS = re.compile("[\v\f\x1c-\x1e\x85\u2028\u2029]")
-_BREAKS = re.compile(r"([\t\r\n]+)")
-_SPACES = re.compile(r"\s+")
-# Nothing in such a line can need more than being translated whole.
+_ODD_SPACES = re.compile(r"\s{2,}|[^\S ]")
+# Such a line is one sentence with nothing to take off. Most are, so this is for speed alone.
 _PLAIN = re.compile(r"[¿¡]?[^\W\d_]++(?:(?:,? ¿?|\x27)[^\W\d_]++)*+[.?!]?")
-_MAY_END_A_SENTENCE = regex.compile(r"\p{Sentence_Terminal}[^\w\p{Sentence_Terminal}]*+\w")
-_STOP_BEFORE_A_CAPITAL = regex.compile(r"(?<=\s)(\p{Ll}{2,}+)\. (?=[¿¡]?\p{Lu})")
-_LEADING = regex.compile(rf"(?:\s|{EMOJI}|(?:[-–—*•·>#]++|\d{{1,3}}[.)])\s)*+")
-_TRAILING = regex.compile(rf"(?r)(?:\s|{EMOJI})*")
+_BOUNDARY = regex.compile(
+    r"(?:(?P<ellipsis>…|\.{3,}+)|(?P<mark>\p{Sentence_Terminal}++))"
+    r"(?:[\p{Pe}\p{Pf}\"'*_]|\s\p{Pf}(?!\S))*+(?P<space>\s*+)(?=\S)"
+    # A label before a sentence: one word and a colon, or words in brackets.
+    r"|^\s*+\**+[\p{L}\p{M}]++\**+\s?:\**+\s++(?=\S)"
+    r"|^\s*+\p{Ps}[^\p{Ps}\p{Pe}]{1,40}+\p{Pe}\s*+(?=[¿¡]?\p{Lu})"
+)
+_LONGEST_ABBREVIATION, _COMMON = 6, 30
+_LAST_WORD = regex.compile(r"(?r)[\p{L}\p{M}\d]*+")
+_NEXT_LETTER = regex.compile(r"[^\p{L}\d]{0,4}+(.)")
+_LIST_MARKER = r"(?:[-–—*+•·>#]++|\[[ xX]\]|\d{1,3}(?:\.\d{1,3})*+[.)]|\(?\p{L}\))\s|\(\w{1,3}\)"
+_LEADING = regex.compile(rf"(?:\s|{EMOJI}|{_LIST_MARKER})*+")
+_TRAILING = regex.compile(rf"(?:\s|{EMOJI})++")
 _LETTER = regex.compile(r"\p{L}")
-_CUTS = regex.compile(r"[\p{Sentence_Terminal};:,]{1,4}\s|[。！？；：，、]|\s")
+_QUOTES = regex.compile(r"[\p{Pi}\p{Pf}\p{Ps}\p{Pe}\"]")
+_CUTS = regex.compile(r"\s?(\p{Terminal_Punctuation}{1,4})(?:\s|(?<=\p{ea=F}|\p{ea=W}))|\s")
 
 
-@dataclass(slots=True)
-class Candidate:
-    """One translation of a segment.
+class Segmenter:
+    """Cuts texts that are to be translated into the language `to`."""
 
-    `written` and `final` are its text in corresponding parts, before and after its placeholders
-    are filled. `attention` is [its words, the segment's words].
-    """
+    def __init__(
+        self, lexicon: Lexicon, profile: Profile, punctuation: Punctuation, to: str
+    ) -> None:
+        self.punctuation = punctuation
+        self.lexicon, self.profile, self.to = lexicon, profile, to
+        self.identifier = profile.identifier(to)
 
-    hypothesis: Hypothesis
-    written: Sequence[str] = ()
-    final: Sequence[str] = ()
-    attention: np.ndarray | None = None
+    def split(self, text: str, is_html: bool = False) -> tuple[Line, dict[int, str]]:
+        """The text's parts, and what `take_off_markup` gives for putting its elements back."""
+        text = unicodedata.normalize("NFC", text)
+        if not is_html and _PLAIN.fullmatch(text):
+            return [self._identified(Segment(text))], {}
+        paragraphs, objects = take_off_markup(
+            _INVISIBLE.sub("", _ODD_BREAKS.sub(" ", text)), is_html, self.profile.seldom_last
+        )
+        line: Line = []
+        for paragraph in paragraphs:
+            parts = [paragraph] if isinstance(paragraph, str) else self._sentences(paragraph)
+            line += [x if isinstance(x, str) else self._identified(x) for x in parts if x]
+        # A heading, a cell or an item in a list gets no full stop that it did not have.
+        if is_html or sum(isinstance(part, Segment) or not part.isspace() for part in line) > 1:
+            for segment in segments_of([line]):
+                segment.closes &= not segment.text[-1].isalnum()
+        return line, objects
 
-    @property
-    def text(self) -> str:
-        return "".join(self.final)
+    def _identified(self, segment: Segment) -> str | Segment:
+        segment.language = self.identifier.language(segment.text)
+        if segment.language == self.to:
+            return AlreadyTranslated(segment.markup(0, len(segment.text), segment.tags))
+        if "  " in segment.text or not segment.text.isprintable():
+            segment.edit([Edit(*space.span(), " ") for space in _ODD_SPACES.finditer(segment.text)])
+        return segment
+
+    def _sentences(self, paragraph: Segment) -> Line:
+        ends = list(self._sentence_ends(paragraph.text))
+        if ends and self.punctuation.take_off_pairs(paragraph, across=ends):
+            ends = list(self._sentence_ends(paragraph.text))
+        text, cuts = paragraph.text, [0, *ends, len(paragraph.text)]
+        kept = [each for pair in pairwise(cuts) if (each := _trimmed(text, *pair))]
+        if not kept:
+            paragraph.edit(self._localised(text))
+        line = paragraph.split(kept)
+        for segment, (start, _) in zip(segments_of([line]), kept, strict=True):
+            goes_on = text[max(start - 9, 0) : start].rstrip().endswith((ELLIPSIS, "...", ":"))
+            segment.opens = not (goes_on and text[start].islower())
+        return line
+
+    def _localised(self, text: str) -> list[Edit]:
+        """The edits to the numbers of a text that has no words, such as a table's cell."""
+        languages = self.identifier.source_language(text), self.to
+        return [
+            Edit(start, end, new)
+            for start, end in find_spans(text)
+            if (new := localise(text[start:end], "", *languages, self.profile.verbatim_numbers))
+            != text[start:end]
+        ]
+
+    def _sentence_ends(self, text: str) -> Iterator[int]:
+        """Where sentences end. The corpus decides on words that it knows, sentencex on others."""
+        if not _BOUNDARY.search(text):
+            return
+        within = inside(find_spans(text, joined=False))
+        has_capitals, by_rules = self.lexicon.case == "mixed" and not text.islower(), None
+        for match in _BOUNDARY.finditer(text):
+            start, end = match.span()
+            if end in within or (match["mark"] and start + 1 in within):
+                continue
+            following = _NEXT_LETTER.match(text, end)
+            # Code and emphasised names keep their case at the start of a sentence.
+            is_code = not following or following.end() in within or text[end] == "*"
+            first = "" if is_code else following[1]
+            first = following[1] if following and following[1].isdigit() else first
+            if match["ellipsis"]:
+                is_end = first.isupper() or not self.profile.reads(ELLIPSIS)
+            elif not match["mark"] or unicodedata.east_asian_width(match["mark"][-1]) in "FW":
+                is_end = True
+            elif not match["space"]:
+                is_end = False
+            elif match["mark"] != ".":
+                # Only a capital tells a new sentence from `“Go!” said Tom.`
+                is_bare = match.end("mark") == match.start("space")
+                is_end = is_bare or (has_capitals and not first.islower())
+            else:
+                word = _LAST_WORD.match(text, max(start - 40, 0), start)[0]
+                is_whole = word.lower() in self.lexicon.usual or len(word) > _LONGEST_ABBREVIATION
+                if word in self.profile.abbreviations or _is_initial(word, has_capitals):
+                    is_end = False
+                elif has_capitals and first.islower():
+                    is_end = self._is_common(word) and match.end("mark") == match.start("space")
+                elif not word or (is_whole and not first.isdigit()):
+                    is_end = True
+                else:
+                    by_rules = by_rules or self._ends_by_rules(text)
+                    is_end = start + 1 in by_rules and not (first.isdigit() and len(word) <= 4)
+            if is_end:
+                yield end
+
+    def _is_common(self, word: str) -> bool:
+        counts = (self.profile.words[source] for source, _ in self.profile.directions)
+        return len(word) > 1 and any(each.get(word, 0) >= _COMMON for each in counts)
+
+    def _ends_by_rules(self, text: str) -> set[int]:
+        """Where sentencex ends sentences. It would end none within quotes, so those are blanked."""
+        ends, position, text = {0}, 0, _QUOTES.sub(" ", text)
+        language = base_language(self.identifier.source_language(text))
+        for sentence in sentencex.segment(language, text):
+            position = max(position, text.find(sentence.strip(), position) + len(sentence.strip()))
+            ends.add(position)
+        return ends
 
 
-@dataclass(slots=True)
-class Segment:
-    """A sentence or, if that is too long, a part of one, which may not open or close it.
-
-    Protecting fills in `terms`, `protected` and `task`. Decoding fills in `candidates`, best first.
-    """
-
-    text: str
-    opens: bool = True
-    closes: bool = True
-    terms: Sequence[Term] = field(init=False)
-    protected: Protected = field(init=False)
-    task: Task = field(init=False)
-    candidates: list[Candidate] = field(init=False)
-
-    @property
-    def best(self) -> Candidate:
-        return self.candidates[0]
+def _is_initial(word: str, has_capitals: bool) -> bool:
+    """Whether a word before a dot is one capital or, as some plurals are, a doubled one."""
+    return has_capitals and word.isupper() and len(set(word)) == 1 and len(word) <= 2
 
 
-# Segments to translate, and strings to keep as they are.
-type Line = list[str | Segment]
-
-
-def segments_of(lines: Iterable[Line]) -> list[Segment]:
-    return [part for line in lines for part in line if isinstance(part, Segment)]
-
-
-def split_line(line: str, language: str, lexicon: Lexicon) -> Line:
-    """Cut at line breaks, tabs, the ends of sentences and markup tags."""
-    line = unicodedata.normalize("NFC", line)
-    if _PLAIN.fullmatch(line):
-        return [Segment(line)]
-    parts: Line = []
-    for block in _BREAKS.split(_INVISIBLE.sub("", _ODD_BREAKS.sub(" ", line))):
-        for sentence in _sentences(block, language, lexicon):
-            parts += _between_tags(sentence)
-    return parts
-
-
-def _between_tags(sentence: str) -> Line:
-    """Cut at tags: as placeholders, a pair would pass for nouns, and crowd out what is between."""
-    parts: Line = []
-    for place, text in enumerate(split_at_tags(sentence)):
-        parts += [text] if place % 2 else _trim(text)
-    for before, after in pairwise(segments_of([parts])):
-        before.closes = after.opens = not before.text[-1].isalnum() and before.text[-1] != ","
-    return parts
-
-
-def _sentences(text: str, language: str, lexicon: Lexicon) -> list[str]:
-    if not _MAY_END_A_SENTENCE.search(text):
-        return [text]
-    cuts, position = set(), 0
-    for sentence in sentencex.segment(language, text):
-        position = max(position, text.find(sentence, position) + len(sentence))
-        cuts.add(position)
-    # The splitter takes a word that can be an abbreviation (no., mar.) for one, wherever it is.
-    for match in _STOP_BEFORE_A_CAPITAL.finditer(text):
-        if lexicon.usual.get(match[1]) == match[1]:
-            cuts.add(match.end())
-    ends = sorted((cuts - inside(find_spans(text))) | {len(text)})
-    return [text[start:end] for start, end in zip([0, *ends], ends, strict=False)]
-
-
-def _trim(sentence: str, opens: bool = True, closes: bool = True) -> Line:
-    """Set aside outer spaces, bullets and emoji; keep it all if no word would be left."""
+def _trimmed(text: str, start: int, end: int) -> tuple[int, int] | None:
+    """The range without outer spaces, list markers and emoji, or None if it has no word."""
+    sentence = text[start:end]
     spans = find_spans(sentence)
     within = inside(spans)
-    covered = within | {start for start, _ in spans}
-    if all(letter.start() in covered for letter in _LETTER.finditer(sentence)):
-        return [sentence]
-    start = _LEADING.match(sentence).end()
-    end = _TRAILING.match(sentence).start()
-    # The sign of "25°" or "©2026" stays with its number.
-    while start in within and not sentence[start - 1].isspace():
-        start -= 1
-    while end in within and not sentence[end].isspace():
-        end += 1
-    segment = Segment(_SPACES.sub(" ", sentence[start:end]), opens, closes)
-    return [part for part in (sentence[:start], segment, sentence[end:]) if part]
+    covered = within | {first for first, _ in spans}
+    first, last = _LEADING.match(sentence).end(), len(sentence)
+    if all(letter.start() in covered for letter in _LETTER.finditer(sentence, first)):
+        return None
+    for trailing in _TRAILING.finditer(sentence, first):
+        last = trailing.start() if trailing.end() == len(sentence) else last
+    # The sign of "25°" or "©2026" stays with its number, and an element with its sentence.
+    while first and (first in within or _is_element(sentence[:first].rstrip()[-1:])):
+        if sentence[first - 1].isspace() and not _is_element(sentence[:first].rstrip()[-1:]):
+            break
+        first -= 1
+    while last < len(sentence) and (
+        (last in within and not sentence[last].isspace())
+        or _is_element(sentence[last:].lstrip()[:1])
+    ):
+        last += 1
+    return start + first, start + last
 
 
-def halve(segment: Segment, whole: list[tuple[int, int]]) -> Line:
-    """Cut near the middle, at punctuation if there is any, and never inside a `whole` range."""
+def _is_element(character: str) -> bool:
+    return character >= "\U000f0000"
+
+
+def halve(segment: Segment, whole: list[tuple[int, int]], comma: str) -> Line:
+    """Cut near the middle, at punctuation if there is any, and never inside a `whole` range.
+
+    `comma` is the target language's, with its spaces.
+    """
     text, within = segment.text, inside(whole)
 
-    def cost(cut: tuple[int, int]) -> float:
-        mark = text[cut[0]]
-        return abs(cut[0] / len(text) - 0.5) + (0.5 if mark == " " else 0.15 * (mark in ",，、"))
+    def cost(cut: tuple[int, int, str]) -> float:
+        start, _, mark = cut
+        return abs(start / len(text) - 0.5) + (0.15 * _is_comma(mark) if mark else 0.5)
 
-    cuts = [match.span() for match in _CUTS.finditer(text, 1, len(text) - 1)]
-    cuts = [cut for cut in cuts if cut[0] not in within]
-    cuts = cuts or [(at, at) for at in range(1, len(text)) if at not in within]
+    cuts = [(x.start(), x.end(), x[1] or "") for x in _CUTS.finditer(text, 1, len(text) - 1)]
+    cuts = [cut for cut in cuts if within.isdisjoint(cut[:2])]
+    cuts = cuts or [(at, at, "") for at in range(1, len(text)) if at not in within]
     if not cuts:
-        return [text]
-    start, end = min(cuts, key=cost)
-    mark = unicodedata.normalize("NFKC", text[start:end]).replace("、", ",").replace("。", ".")
-    ends_sentence = mark[:1] in (".", "?", "!")
-    return [
-        *_trim(text[: end if ends_sentence else start].rstrip(), segment.opens, ends_sentence),
-        " " if ends_sentence else mark.strip() + " ",
-        *_trim(text[end:], ends_sentence, segment.closes),
+        return [segment]
+    start, end, mark = min(cuts, key=cost)
+    is_end = bool(regex.match(r"\p{Sentence_Terminal}", mark))
+    start = text.index(mark, start) + len(mark) if is_end else start
+    joiner = comma.replace(comma.strip(), "" if is_end else unicodedata.normalize("NFKC", mark))
+    joiner = comma if _is_comma(mark) else joiner.replace("  ", " ")
+    # A copy, since the target's punctuation takes the place of the source's.
+    copy = Segment(text, segment.language, segment.tags, segment.is_html)
+    copy.edit([Edit(start, end, joiner)])
+    ranges = [
+        _trimmed(copy.text, 0, start),
+        _trimmed(copy.text, start + len(joiner), len(copy.text)),
     ]
+    line = copy.split(kept := [each for each in ranges if each])
+    for half, each in zip(segments_of([line]), kept, strict=True):
+        is_first = each == ranges[0]
+        half.opens = segment.opens if is_first else is_end
+        half.closes = is_end if is_first else segment.closes
+        half.has_pairs = segment.has_pairs
+    return [part for part in line if part]
+
+
+def _is_comma(mark: str) -> bool:
+    return len(mark) == 1 and unicodedata.name(mark, "").endswith("COMMA")
 
 
 def tidy(text: str) -> str:

@@ -1,49 +1,17 @@
 """A sentence's way through the model: segment, protect, decode, restore."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Sequence
 
-from attnmt.decoding.config import DecodeConfig
-from attnmt.decoding.devices import choose_engine
-from attnmt.decoding.searcher import Searcher
-from attnmt.errors import UserError
-from attnmt.inference.alignment import align
 from attnmt.inference.decode import decode
-from attnmt.inference.glossary import Glossary
+from attnmt.inference.loaded import LoadedModel
+from attnmt.inference.markup import take_off_markup
+from attnmt.inference.parts import segments_of
 from attnmt.inference.protect import Protector
 from attnmt.inference.restore import join_line, restore
 from attnmt.inference.results import Translation
-from attnmt.inference.segment import segments_of, split_line, tidy
-from attnmt.model.bundle import Bundle
-from attnmt.text.placeholders import protect_pair, protect_source
-from attnmt.text.tokenizer import Tokenizer
-
-
-@dataclass(frozen=True)
-class LoadedModel:
-    """All that translating needs in memory. Threads may share one."""
-
-    tokenizer: Tokenizer
-    searcher: Searcher
-    glossary: Glossary | None
-
-    @classmethod
-    def load(
-        cls, bundle: Bundle, device: str, terms: Mapping[str, str], decoding: DecodeConfig
-    ) -> Self:
-        tokenizer = Tokenizer.load(bundle.folder)
-        glossary = Glossary(terms, tokenizer.lexicon) if terms else None
-        engine = choose_engine(bundle, device, decoding.exact)
-        return cls(tokenizer, Searcher(engine, decoding), glossary)
-
-    @classmethod
-    def reload(cls, bundle: Bundle, terms: Mapping[str, str], decoding: DecodeConfig) -> Self:
-        """Load a copy for a worker process, unless the folder has been overwritten since."""
-        model = cls.load(bundle, "cpu", terms, decoding)
-        if Bundle.open(bundle.folder).id != bundle.id:
-            raise UserError(f"{bundle.folder} now holds another model")
-        return model
+from attnmt.inference.segment import tidy
+from attnmt.text.lexicon import WORD
+from attnmt.text.placeholders import fill_placeholders, protect_pair, protect_source
 
 
 def translate(
@@ -53,35 +21,72 @@ def translate(
     nbest: int = 1,
     attention: bool = False,
     scored: bool = True,
+    is_html: bool = False,
 ) -> list[list[Translation]]:
     """Give each text up to `nbest` translations, best first. Unless `scored`, scores may be NaN."""
-    tokenizer = model.tokenizer
-
-    # 1. Segment: cut each line into sentences, and the text between them, which is kept.
-    language = next(source for source, target in tokenizer.directions if target == to)
-    lines = [split_line(text, language, tokenizer.lexicon) for text in texts]
+    # 1. Segment: take the markup off, and cut each text into sentences and what is kept.
+    split = [model.segmenters[to].split(text, is_html) for text in texts]
 
     # 2. Protect: put placeholders for what must be copied, and encode the result as token ids.
-    protector = Protector(tokenizer, to, model.glossary)
-    lines = protector.protect_lines(lines)
+    protector = Protector(model, to)
+    lines = protector.protect_lines([line for line, _ in split])
     segments = segments_of(lines)
 
-    # 3. Decode: search for each segment's target tokens, and again if they break a constraint.
-    decode(segments, model.searcher, protector, nbest, scored)
+    # 3. Decode: search for each segment's target tokens, and again if something is missing.
+    decode(segments, protector, nbest, scored)
 
-    # 4. Restore: turn tokens into text, fill the placeholders, and join each line's segments.
-    restore(segments, tokenizer)
-    if attention:
-        align(segments, model.searcher, tokenizer)
-    return [join_line(line, nbest, attention) for line in lines]
+    # 4. Restore: fill the placeholders, put the markup back by alignment, and join the sentences.
+    restore(segments, model, to, attention)
+    return [
+        join_line(line, objects, model, nbest, attention)
+        for line, (_, objects) in zip(lines, split, strict=True)
+    ]
+
+
+def translate_bare(model: LoadedModel, texts: Sequence[str], to: str) -> list[str]:
+    """What the network gives by itself: each text whole, read as in training, searched once."""
+    tokenizer, protector = model.tokenizer, Protector(model, to)
+    protected = [protect_source(text, tokenizer.lexicon) for text in texts]
+    sources = tokenizer.encode_protected(protected, to)
+    tasks = list(map(protector.task, sources, protected, strict=True))
+    found = model.searcher.search(tasks, scored=False)
+    outputs = tokenizer.target.decode([hypothesis.tokens for hypothesis in found])
+    return [
+        "".join(fill_placeholders(output, each.values())[1])
+        for output, each in zip(outputs, protected, strict=True)
+    ]
 
 
 def score(model: LoadedModel, pairs: Sequence[tuple[str, str]], to: str) -> list[float]:
     """The mean log-probability of each target's tokens, given its source."""
     tokenizer = model.tokenizer
-    pairs = [protect_pair(protect_source(tidy(x), tokenizer.lexicon), tidy(y)) for x, y in pairs]
+    read = [_read_pair(model, _plain(source), _plain(target), to) for source, target in pairs]
     found = model.searcher.score(
-        tokenizer.encode_sources([source for source, _ in pairs], to),
-        tokenizer.encode_targets([target for _, target in pairs]),
+        tokenizer.encode_sources([source for source, _ in read], to),
+        tokenizer.encode_targets([target for _, target in read]),
     )
     return [one.log_prob / len(one.tokens) for one in found]
+
+
+def _plain(text: str) -> str:
+    """A sentence without its markup."""
+    paragraphs = (
+        segments_of([take_off_markup(text, False)[0]]) if "<" in text or "](" in text else []
+    )
+    return tidy(" ".join(paragraph.text for paragraph in paragraphs)) or tidy(text)
+
+
+def _read_pair(model: LoadedModel, source: str, target: str, to: str) -> tuple[str, str]:
+    """Both sides as the model would read and write them. It writes no sentence in capitals."""
+    lexicon = model.tokenizer.lexicon
+    if source.isupper() and target.isupper() and model.profile.styles[to].case == "mixed":
+        target = WORD.sub(
+            lambda word: word[0].title() if word[0].title() in lexicon.proper else word[0].lower(),
+            target,
+        )
+        target = WORD.sub(lambda word: word[0].capitalize(), target, count=1)
+    protected = protect_source(source, lexicon)
+    if model.punctuation.needs_respelling(source):
+        model.punctuation.respell(protected.read, protected.placeholders)
+        target = model.punctuation.respell_shared(source, target)
+    return protect_pair(protected, target)

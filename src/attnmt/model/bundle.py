@@ -17,7 +17,7 @@ from attnmt.errors import UserError
 from attnmt.model.config import ModelConfig
 from attnmt.text.config import Units
 
-FORMAT = 1
+FORMAT = 2
 CONFIG = "config.json"
 WEIGHTS = "weights.safetensors"
 HISTORY = "history.csv"

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from starlette.exceptions import HTTPException
 
 from attnmt.errors import UserError
+from attnmt.inference.folder_translator import Format
 from attnmt.inference.results import Translation
 from attnmt.serving import limits
 from attnmt.translator import Translator
@@ -35,6 +36,7 @@ class Search(NamedTuple):
     to: str
     nbest: int = 1
     attention: bool = False
+    format: Format = "text"
 
 
 class Queued(NamedTuple):
@@ -108,10 +110,12 @@ class Batcher:
 
 def _translate(jobs: list[Queued]) -> list[Results | Exception]:
     """Each job's results, or its error. One job's fault never fails its neighbours."""
-    translator, to, nbest, attention = jobs[0].search
+    translator, to, nbest, attention, format = jobs[0].search
     texts = [text for job in jobs for text in job.texts]
     try:
-        results = iter(translator.details(texts, to=to, nbest=nbest, attention=attention))
+        results = iter(
+            translator.details(texts, to=to, nbest=nbest, attention=attention, format=format)
+        )
     except Exception as error:
         if len(jobs) > 1:
             return [outcome for job in jobs for outcome in _translate([job])]

@@ -10,8 +10,7 @@ from pydantic_core import to_json
 from attnmt.common.languages import base_language, language_name
 from attnmt.common.pairs import Direction
 from attnmt.errors import UserError
-from attnmt.inference.markup import Html
-from attnmt.inference.results import CUT, Translation
+from attnmt.inference.results import DOUBTS, Translation
 from attnmt.serving import schema
 from attnmt.serving.access import authorise
 from attnmt.serving.batcher import Batcher, Search
@@ -34,18 +33,10 @@ class Routes:
         served = self._follower.served
         translator = served.translator
         source, target = choose_direction(translator.bundle.directions, asked.source, asked.target)
-        if asked.format == "html":
-            pages = [Html(text) for text in asked.texts]
-            pieces = [text for page in pages for text in page.texts]
-            results = await self._batcher.translate(Search(translator, target), pieces)
-            translations = (found[0].text for found in results)
-            texts = [page.fill(translations) for page in pages]
-            others: list[list[str]] = [[] for _ in texts]
-        else:
-            search = Search(translator, target, asked.alternatives + 1)
-            results = await self._batcher.translate(search, asked.texts)
-            texts = [found[0].text for found in results]
-            others = [[other.text for other in found[1:]] for found in results]
+        search = Search(translator, target, asked.alternatives + 1, format=asked.format)
+        results = await self._batcher.translate(search, asked.texts)
+        texts = [found[0].text for found in results]
+        others = [[other.text for other in found[1:]] for found in results]
 
         reply: dict[str, Any] = {"translatedText": texts}
         if asked.alternatives:
@@ -53,10 +44,13 @@ class Routes:
         if asked.source == "auto":
             assumed = schema.Detected(language=source, confidence=0)
             reply["detectedLanguage"] = [assumed] * len(texts)
+        doubts = dict.fromkeys(doubt for found in results for doubt in found[0].doubts)
+        if doubts:
+            reply["doubts"] = [found[0].doubts for found in results]
         if isinstance(asked.q, str):
             reply = {name: values[0] for name, values in reply.items()}
-        if any(found[0].cut for found in results):
-            reply["warning"] = CUT
+        if "cut" in doubts:
+            reply["warning"] = "a translation was cut at the length limit"
         return Response(to_json(reply), headers={"X-Model": quote(served.label)}, media_type=JSON)
 
     async def explain(self, request: Request) -> schema.Explained:
@@ -98,7 +92,11 @@ def _candidate(translation: Translation) -> schema.Candidate:
         weights = attention.weights.astype(float).round(3).tolist()
         heat_map = schema.HeatMap(source=attention.source, target=attention.target, weights=weights)
     return schema.Candidate(
-        text=translation.text, score=translation.score, attention=heat_map, cut=translation.cut
+        text=translation.text,
+        score=translation.score,
+        attention=heat_map,
+        cut=translation.cut,
+        doubts={doubt: DOUBTS[doubt] for doubt in translation.doubts},
     )
 
 

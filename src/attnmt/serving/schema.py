@@ -73,6 +73,7 @@ class Translated(BaseModel):
     translatedText: str | list[str]
     alternatives: list[str] | list[list[str]] | None = Field(None, description="If asked for")
     detectedLanguage: Detected | list[Detected] | None = Field(None, description="With `auto`")
+    doubts: list[str] | list[list[str]] | None = Field(None, description="If any has one")
     warning: str | None = Field(None, description="One for all, if a translation was cut short")
 
 
@@ -87,6 +88,7 @@ class Candidate(BaseModel):
     score: float = Field(description="Mean log-probability of the tokens")
     attention: HeatMap | None = Field(description="Null for a model without attention")
     cut: bool = Field(description="It reached the length limit, and its end is missing")
+    doubts: dict[str, str] = Field(description="Why it may be wrong: each reason's key and text")
 
 
 class Explained(BaseModel):

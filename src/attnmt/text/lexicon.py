@@ -1,8 +1,9 @@
-"""How the training corpus spells its words, so that noisy input can be spelt that way too."""
+"""How the training corpus spells its words, so that input can be spelt that way too."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import regex
 
@@ -16,8 +17,12 @@ WORD = regex.compile(
     r"(\p{Lu}\p{Ll}*+(?:['’-]\p{Lu}\p{Ll}++)++"
     r"|[\p{Lu}\p{Ll}\p{Lt}][\p{Cased}\p{Lm}\p{M}]*+|[\p{Lo}\p{Lm}][\p{Lo}\p{Lm}\p{M}]*+)"
 )
-OPENS_A_SENTENCE = regex.compile(r"[.!?¿¡:\"“«—…]")
+OPENS_A_SENTENCE = regex.compile(r"[\p{Sentence_Terminal}\p{Pi}¿¡:\"„—…]")
 
+type Case = Literal["mixed", "lower", "upper"]
+
+_STOP = regex.compile(r"\p{Sentence_Terminal}")
+_TOLERABLE_CONFUSION = 0.08
 _TIMES_TO_KNOW = 2
 # A name that is met less often than this is copied more surely than it is remembered.
 _TIMES_TO_LEARN_A_NAME = 30
@@ -33,6 +38,10 @@ class Lexicon:
     proper: target words that keep their capital in mid-sentence.
     copies_names: whether a rare word with a capital in mid-sentence is mostly copied. It is from
         Spanish into English, but not from German, where nouns have capitals, nor into Chinese.
+    case: whether the sources have both cases. Unicode counts the Cherokee syllabary as upper case.
+    stop: the mark that most sources end with, which typists may leave out.
+    accents_optional: whether a source without its accents is mostly still unambiguous, as in
+        Spanish and not in Vietnamese.
     """
 
     usual: dict[str, str]
@@ -40,9 +49,12 @@ class Lexicon:
     endings: frozenset[str]
     proper: frozenset[str]
     copies_names: bool
+    case: Case
+    stop: str
+    accents_optional: bool
 
     @classmethod
-    def learn(cls, pairs: Iterable[Pair]) -> Lexicon:
+    def learn(cls, pairs: Sequence[Pair]) -> Lexicon:
         source, target = _Spellings(), _Spellings()
         copied: Counter[str] = Counter()
         endings: Counter[str] = Counter()
@@ -65,13 +77,44 @@ class Lexicon:
                 usual.setdefault(as_typed(word), word)
         rare = [w for w in source.inner if w.istitle() and w.lower() not in usual]
         letters = "".join(spellings)
+        stops = Counter(pair.source[-1] for pair in pairs if _STOP.match(pair.source[-1]))
         return cls(
             usual,
             frozenset(letters.lower() + letters.upper()),
             frozenset(ending for ending, times in endings.items() if times >= _TIMES_TO_KNOW),
             frozenset(word for word in proper if proper[word] > proper[word.lower()]),
             sum(copied[word] > 0 for word in rare) > len(rare) / 2,
+            case_of([pair.source for pair in pairs]),
+            max(stops, key=stops.__getitem__, default="."),
+            _share_confused_without_accents(spellings) < _TOLERABLE_CONFUSION,
         )
+
+    def in_mid_sentence(self, target: str) -> str:
+        """A target sentence without the capital that it owes to coming first."""
+        if (first := WORD.match(target)) and first[0] not in self.proper and first[0].istitle():
+            return first[0].lower() + target[first.end() :]
+        return target
+
+
+def case_of(sentences: Sequence[str]) -> Case:
+    """Whether nearly all of the sentences with cased letters are in one case."""
+    lower, upper = sum(map(str.islower, sentences)), sum(map(str.isupper, sentences))
+    cased = sum(text.lower() != text.upper() for text in sentences)
+    if 2 * cased < len(sentences):  # The script has no case, and these are foreign words.
+        return "mixed"
+    return "lower" if lower > 0.9 * cased else "upper" if upper > 0.7 * cased else "mixed"
+
+
+def _share_confused_without_accents(words: Counter[str]) -> float:
+    """The share of the text's words that would be taken for a commoner one."""
+    commonest: Counter[str] = Counter()
+    lower: Counter[str] = Counter()
+    for word, times in words.items():
+        lower[word.lower()] += times
+    for word, times in lower.items():
+        bare = strip_accents(word)
+        commonest[bare] = max(commonest[bare], times)
+    return 1 - commonest.total() / max(words.total(), 1)
 
 
 class _Spellings:

@@ -9,11 +9,11 @@ be a name, or a verb form that the corpus lacks, and the network has learnt to t
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from attnmt.text.lexicon import OPENS_A_SENTENCE, WORD, Lexicon
-from attnmt.text.spans import NUMBER_WITH_ENDING, find_spans, shape
+from attnmt.text.spans import NUMBER_WITH_ENDING, SEPARATED_DIGITS, find_spans, shape
 from attnmt.text.symbols import PLACEHOLDERS, TERM
 
 _PLACEHOLDER = re.compile(f"([{PLACEHOLDERS}])")
@@ -39,6 +39,9 @@ class Protected(NamedTuple):
     read: list[str]
     placeholders: dict[int, Placeholder]
 
+    def values(self) -> list[str]:
+        return [placeholder.value for placeholder in self.placeholders.values()]
+
     def parts(self, symbols: str = PLACEHOLDERS) -> list[str]:
         """The parts for the model, each placeholder followed by its symbol."""
         parts = self.read.copy()
@@ -50,20 +53,16 @@ class Protected(NamedTuple):
 def protect_source(text: str, lexicon: Lexicon, terms: Sequence[Term] = ()) -> Protected:
     """Respell the known words as the corpus does, and give the rest their placeholders."""
     protected = Protected([], [], {})
-    caseless = text.islower() or text.isupper()
-    spans = [(start, end, "") for start, end in find_spans(text)]
-    for term in terms:
-        spans = sorted([term, *(s for s in spans if s[1] <= term.start or term.end <= s[0])])
+    caseless = lexicon.case != "mixed" or text.islower() or text.isupper()
     position = 0
-    for start, end, target in spans:
+    for start, end, target in _spans_and_terms(text, terms):
         _protect_words(text[position:start], lexicon, caseless, protected)
         number = NUMBER_WITH_ENDING.fullmatch(text, start, end)
         if number and not target and number[2] in lexicon.endings:
             end = number.end(1)
         typed = text[start:end]
-        protected.placeholders[len(protected.typed)] = (
-            Placeholder(target, "term") if target else Placeholder(typed, "span")
-        )
+        placeholder = Placeholder(target, "term") if target else Placeholder(typed, "span")
+        protected.placeholders[len(protected.typed)] = placeholder
         protected.typed.append(typed)
         protected.read.append(
             f"{TERM} {lexicon.usual.get(typed.lower(), typed)}" if target else shape(typed)
@@ -71,6 +70,17 @@ def protect_source(text: str, lexicon: Lexicon, terms: Sequence[Term] = ()) -> P
         position = end
     _protect_words(text[position:], lexicon, caseless, protected)
     return protected
+
+
+def _spans_and_terms(text: str, terms: Sequence[Term]) -> Iterator[tuple[int, int, str]]:
+    """The terms, and the spans in the text between them, which have no target."""
+    position = 0
+    for term in [*sorted(terms), None]:
+        for start, end in find_spans(text[position : term.start if term else None]):
+            yield position + start, position + end, ""
+        if term:
+            yield term
+            position = term.end
 
 
 def _protect_words(text: str, lexicon: Lexicon, caseless: bool, protected: Protected) -> None:
@@ -81,6 +91,8 @@ def _protect_words(text: str, lexicon: Lexicon, caseless: bool, protected: Prote
         word = typed[place]
         first = offset + place == 1
         spelling = usual.get(word.lower() if first or caseless else word)
+        if lexicon.case == "upper" and word[0] in lexicon.alphabet:
+            spelling = word.upper()
         if spelling is None:
             lower = word.lower()
             opens = first or OPENS_A_SENTENCE.search(typed[place - 1])
@@ -108,7 +120,7 @@ def protect_pair(protected: Protected, target: str, symbols: str = PLACEHOLDERS)
         return "".join(protected.read), target
     parts, unused = protected.read.copy(), list(reversed(symbols))
     for place, placeholder in protected.placeholders.items():
-        found = find_whole(placeholder.value, target) if unused else None
+        found = _find_copy(placeholder.value, target) if unused else None
         if found:
             target = target[: found[0]] + unused[-1] + target[found[1] :]
         if found or (unused and placeholder.kind == "word"):
@@ -118,9 +130,20 @@ def protect_pair(protected: Protected, target: str, symbols: str = PLACEHOLDERS)
     return "".join(parts), target
 
 
-def find_whole(value: str, text: str) -> tuple[int, int] | None:
-    """The first place of `value` in `text`, in any case, that is not inside a word or number."""
-    lower, value = fold_case(text), fold_case(value)
+def _find_copy(value: str, target: str) -> tuple[int, int] | None:
+    """Where the target has a placeholder's value, or the same number with other separators."""
+    found = find_whole(value, target, any_case=False) or find_whole(value, target)
+    if found or not (number := SEPARATED_DIGITS.search(value)):
+        return found
+    for other in SEPARATED_DIGITS.finditer(target):
+        if re.split(r"\D", other[0]) == re.split(r"\D", number[0]):
+            return find_whole(value.replace(number[0], other[0]), target)
+    return None
+
+
+def find_whole(value: str, text: str, any_case: bool = True) -> tuple[int, int] | None:
+    """The first place of `value` in `text` that is not inside a word or number."""
+    lower, value = (fold_case(text), fold_case(value)) if any_case else (text, value)
     start = lower.find(value)
     while start >= 0:
         end = start + len(value)
@@ -136,17 +159,13 @@ def fold_case(text: str) -> str:
     return text.replace("İ", "i").lower()
 
 
-def fill_placeholders(
-    output: str, placeholders: Sequence[Placeholder], upper_case: bool
-) -> tuple[list[str], list[str]]:
-    """The model's output in parts, as written and as the reader gets it."""
+def fill_placeholders(output: str, values: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The model's output in corresponding parts, as written and with `values` for its symbols."""
     written = _PLACEHOLDER.split(output)
-    final = [part.upper() for part in written] if upper_case else written.copy()
+    final = written.copy()
     for place in range(1, len(written), 2):
         number = PLACEHOLDERS.index(written[place])
-        value, kind = placeholders[number] if number < len(placeholders) else ("", "span")
-        if kind != "span" and place == 1 and not written[0] and value.islower():
-            value = value[0].upper() + value[1:] if written[-1].endswith((*".?!",)) else value
+        value = values[number] if number < len(values) else ""
         before, after = "".join(final[:place]), final[place + 1]
         if _runs_on(before, value):
             value = " " + value

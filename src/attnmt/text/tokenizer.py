@@ -12,6 +12,9 @@ from attnmt.text.placeholders import Protected
 from attnmt.text.symbols import END, FIRST_PLACEHOLDER, PLACEHOLDERS
 from attnmt.text.vocabulary import Vocabulary
 
+# Format 1 did not store these. Its models were all trained as if they held.
+_FORMAT_1: dict[str, Any] = {"case": "mixed", "stop": ".", "accents_optional": True}
+
 
 @dataclass(frozen=True)
 class Tokenizer:
@@ -73,7 +76,7 @@ class Tokenizer:
         return cls(
             Vocabulary((folder / "source.model").read_bytes(), settings["units"]),
             Vocabulary((folder / "target.model").read_bytes(), settings["units"]),
-            Lexicon(**lexicon),
+            Lexicon(**_FORMAT_1 | lexicon),
             [(source, target) for source, target in settings["directions"]],
             settings["longest"],
             settings["length_ratio"],

@@ -12,6 +12,8 @@ from attnmt.model.bundle import DECODING, Bundle
 
 # All that translating on a CPU imports, beside attnmt's own code, which the version carries.
 REQUIREMENTS = [
+    "babel",
+    "langcodes",
     "mlflow",
     "numpy",
     "onnxruntime",

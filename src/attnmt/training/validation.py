@@ -55,8 +55,7 @@ def dev_bleu(network: Network, data: ValidationData) -> float:
             found = greedy(engine, [sources[row] for row in rows], limits[rows])
             texts = tokenizer.target.decode([one.tokens for one in found])
             for row, text in zip(rows, texts, strict=True):
-                placeholders = list(protected[row].placeholders.values())
-                outputs.append("".join(fill_placeholders(text, placeholders, False)[1]))
+                outputs.append("".join(fill_placeholders(text, protected[row].values())[1]))
                 references.append(pairs[row].target)
         metric = BLEU(tokenize=bleu_tokenizer(to), force=True)
         scores.append(metric.corpus_score(outputs, [references]).score)

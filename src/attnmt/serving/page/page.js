@@ -95,7 +95,8 @@ async function translate() {
         alternatives: ALTERNATIVES,
         api_key: $("key").value,
       });
-      if (answer.translations[0].cut) notice = "The translation was cut at the length limit.";
+      const doubts = Object.values(answer.translations[0].doubts);
+      if (doubts.length) notice = `Check this translation: ${doubts.join("; ")}.`;
     }
   } catch (error) {
     notice = error.message;

@@ -1,0 +1,69 @@
+"""A model in memory, with all that translating needs."""
+
+from collections.abc import Mapping
+from typing import Self
+
+from attnmt.decoding.config import DecodeConfig
+from attnmt.decoding.devices import choose_engine
+from attnmt.decoding.searcher import Searcher
+from attnmt.errors import UserError
+from attnmt.inference.glossary import Glossary
+from attnmt.inference.profile import Profile
+from attnmt.inference.punctuation import Punctuation
+from attnmt.inference.segment import Segmenter
+from attnmt.model.bundle import Bundle
+from attnmt.text.tokenizer import Tokenizer
+
+
+class LoadedModel:
+    """Threads may share one."""
+
+    def __init__(
+        self,
+        tokenizer: Tokenizer,
+        profile: Profile,
+        searcher: Searcher,
+        attends: bool,
+        terms: Mapping[str, str] | None = None,
+    ) -> None:
+        self.tokenizer, self.profile = tokenizer, profile
+        self.searcher, self.attends = searcher, attends
+        self.punctuation = Punctuation(profile)
+        self.segmenters = {
+            to: Segmenter(tokenizer.lexicon, profile, self.punctuation, to)
+            for to in tokenizer.targets
+        }
+        self.reliable = {x: frozenset(profile.translations[x][0]) for x in profile.reliable}
+        # Source tokens that are whole names, and their own likeliest translations.
+        written = tokenizer.target.decode(
+            [profile.translations[x][0][:1] for x in profile.reliable]
+        )
+        self.names = {
+            token: word
+            for token, read, word in zip(
+                profile.reliable,
+                tokenizer.source.decode([[x] for x in profile.reliable]),
+                written,
+                strict=True,
+            )
+            if word.istitle() and word in tokenizer.lexicon.proper and word.lower() == read.lower()
+        }
+        self.glossary = Glossary(terms, tokenizer.lexicon) if terms else None
+        if self.glossary:
+            self.glossary.refuse_if_reversed([each.identifier for each in self.segmenters.values()])
+
+    @classmethod
+    def load(
+        cls, bundle: Bundle, device: str, terms: Mapping[str, str], decoding: DecodeConfig
+    ) -> Self:
+        searcher = Searcher(choose_engine(bundle, device, decoding.exact), decoding)
+        tokenizer, profile = Tokenizer.load(bundle.folder), Profile.load(bundle)
+        return cls(tokenizer, profile, searcher, bundle.model.attends, terms)
+
+    @classmethod
+    def reload(cls, bundle: Bundle, terms: Mapping[str, str], decoding: DecodeConfig) -> Self:
+        """Load a copy for a worker process, unless the folder has been overwritten since."""
+        model = cls.load(bundle, "cpu", terms, decoding)
+        if Bundle.open(bundle.folder).id != bundle.id:
+            raise UserError(f"{bundle.folder} now holds another model")
+        return model
