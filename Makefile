@@ -8,7 +8,7 @@ WANTED := $(strip $(shell $(if $(PYTHON),"$(PYTHON)" $(MINOR),tr -d '\r' < .pyth
 # An editable install holds this folder's path, so a moved folder is installed again.
 INSTALLED := .venv/installed-$(firstword $(shell pwd -P | cksum))
 
-.PHONY: help demo run test test-slow test-model lint bench
+.PHONY: help demo run test test-slow test-model lint bench gpu-check
 
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
@@ -41,6 +41,10 @@ lint: $(INSTALLED)-dev ## style, types and the direction of imports
 
 bench: $(INSTALLED)-bench ## speed against Eole, on DATA=folder or else on the pipeline's split
 	$(PY) -m benchmarks.compare $(if $(DATA),"$(DATA)") $(OPTIONS)
+
+# With HOST_PYTHON, nothing is installed: that Python's own torch runs the source tree.
+gpu-check: $(if $(HOST_PYTHON),,$(INSTALLED)-base) ## check and time a GPU, on DATA=folder
+	PYTHONPATH="src:$$PYTHONPATH" $(or $(HOST_PYTHON),$(PY)) -m benchmarks.gpu "$(DATA)" --device $(or $(DEVICE),cuda)
 
 $(INSTALLED)-dev: EXTRAS := [dev]
 $(INSTALLED)-slow: EXTRAS := [dev,slow-tests]

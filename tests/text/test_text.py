@@ -51,7 +51,7 @@ def test_words_keep_their_punctuation_and_have_an_unknown_token():
         "collections.OrderedDict", "os.getcwd()", "/home/ana/a.txt", "C:\\a\\b", "src/a.py", "%1$s",
         "%(n)d", "%.2f", "{n:d}", "{{ a }}", "%{a}", "$a", "{n, plural, one {# a} other {# b}}",
         "/users/{id}", "--force", "US$5",
-        "KEY=a", "C++", "$20.50 USD", "8 p. m.", "3.º", "<5",
+        "KEY=a", "C++", "$20.50 USD", "8 p. m.", "3.º", "<5", "1.er", "25 °C", "300 a. C.",
     ],
 )  # fmt: skip
 @pytest.mark.parametrize("frame", ["Mira {} ahora", "Mira {}.", "¿Es ({}), no?", "{}, dijo"])

@@ -32,7 +32,7 @@ class Copier:
         searcher = SimpleNamespace(
             config=DecodeConfig(),
             search=lambda tasks, *_: [answers[id(task)] for task in tasks],
-            constrained=lambda tasks, _: [[answers[id(task)]] for task in tasks],
+            constrained=lambda tasks, *_: [[answers[id(task)]] for task in tasks],
         )
         profile = Profile.learn(pairs, tokenizer.directions)
         self.model = LoadedModel(tokenizer, profile, searcher, attends=False)

@@ -82,7 +82,7 @@ def test_a_worker_refuses_a_folder_that_was_trained_into(tiny_model, tmp_path):
     config = tmp_path / "model/config.json"
     config.write_text(config.read_text().replace(translator.bundle.training_key, "another"))
     with pytest.raises(UserError, match="another model"):
-        LoadedModel.reload(translator.bundle, {}, translator.decoding)
+        LoadedModel.reload(translator.bundle, "cpu", {}, translator.decoding)
 
 
 def test_a_killed_worker_is_logged_and_its_work_done_here(caplog):

@@ -1,13 +1,16 @@
 """With a network that copies, text comes back as it went in. The sentences are model-written."""
 
 import re
+from dataclasses import replace
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from attnmt.corpus.synthetic import generate
-from attnmt.inference.parts import segments_of
+from attnmt.inference.parts import Segment, segments_of
+from attnmt.inference.punctuation import Punctuation
+from attnmt.text.placeholders import protect_source
 from attnmt.text.symbols import PLACEHOLDERS
 from tests.translate.copying import Copier
 
@@ -151,3 +154,26 @@ def test_html_comes_back_to_the_letter(copy, page):
 def test_what_the_network_writes_stays_text_in_html(monkeypatch):
     translate = Copier(SPANISH, monkeypatch, lambda text: "<script> & " + text)
     assert translate("<p>Veo.</p>", is_html=True) == "<p>&lt;script&gt; &amp; Veo.</p>"
+
+
+@pytest.mark.parametrize(
+    ("text", "read", "copied"),
+    [
+        ("Veo el gat. de hoy", "veo el gato de hoy", []),
+        ("Veo el vol. de hoy", "veo el @ de hoy", ["vol."]),
+        ("Veo en EE. UU. hoy", "veo en ee uu hoy", ["EE.", "UU."]),
+        ("Veo al Dr. hoy", "veo al Dr. hoy", ["Dr"]),
+    ],
+)
+def test_an_unknown_abbreviation_is_written_out_or_else_copied(copy, text, read, copied):
+    protected = protect_source(text, copy.model.tokenizer.lexicon)
+    copy.model.punctuation.respell(protected)
+    assert ("".join(protected.read), protected.values()) == (read, copied)
+
+
+def test_the_second_of_two_alternatives_is_translated_by_itself(copy):
+    profile = replace(copy.model.profile, seldom_last=["y"])
+    segment = Segment("Veo el gato y/o la casa/mesa hoy.")
+    Punctuation(profile, {"o": "or"}.get).take_off_unknown(segment)
+    assert segment.text == "Veo el gato y la casa, mesa hoy."
+    assert [tag.text for tag in segment.tags] == ["/or", "/"]

@@ -25,17 +25,22 @@ class Searcher:
         """
         return self._in_batches(tasks, lambda some: self._unconstrained(some, draw, scored))
 
-    def constrained(self, tasks: Sequence[Task], width: int) -> list[list[Hypothesis]]:
-        """Each task's translations, best first, from a beam search that keeps its constraints."""
+    def constrained(
+        self, tasks: Sequence[Task], width: int, prune: bool = False
+    ) -> list[list[Hypothesis]]:
+        """Each task's translations, best first, from a beam search that keeps its constraints.
+
+        With `prune` it is faster, and only the best is worth having.
+        """
 
         def run(some: Sequence[Task]) -> list[list[Hypothesis]]:
             penalty, processor = self.config.length_penalty, ConstraintProcessor(some)
             found = beam_search(
-                self.engine, *_sources_and_limits(some), width, penalty, processor=processor
+                self.engine, *_sources_and_limits(some), width, penalty, prune, processor
             )
             return list(map(processor.finalise, some, found, strict=True))
 
-        return self._in_batches(tasks, run, cost=width / 2)
+        return self._in_batches(tasks, run, cost=1 if prune else width / 2)
 
     def score(self, sources: Sequence[list[int]], targets: Sequence[list[int]]) -> list[Hypothesis]:
         """Each target with its log-probability, by forced decoding."""

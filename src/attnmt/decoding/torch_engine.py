@@ -1,27 +1,39 @@
 """Runs a network in torch: on a GPU, during training, and as the float32 reference."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
 import numpy as np
 import torch
 from torch import Tensor
 
+from attnmt.common.processes import usable_cores
 from attnmt.model.protocol import BeamLayout, DecoderOutput, DecoderState, EncoderDecoder, Memory
 
 
 class TorchEngine:
     """An `Engine` over a network in evaluation mode. With `mixed`, products are in float16."""
 
-    workers = 1
-
     def __init__(self, network: EncoderDecoder, mixed: bool = False) -> None:
         self.network, self._mixed = network, mixed
         self.device = next(network.parameters()).device
-        self.batch_tokens = 50_000 if self.device.type == "cuda" else 2_000
+        self._on_gpu = self.device.type == "cuda"
+        self.batch_tokens = 50_000 if self._on_gpu else 2_000
+        # One core cannot prepare and restore text as fast as a GPU decodes it.
+        self.workers = min(usable_cores(), 4) if self._on_gpu else 1
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.device, non_blocking=True)
 
-    def _precision(self) -> torch.autocast:
-        return torch.autocast(self.device.type, enabled=self._mixed)
+    @contextmanager
+    def _precision(self) -> Iterator[None]:
+        """Left alone, cuDNN would round the products of float32 to TF32."""
+        exact = self._on_gpu and not self._mixed
+        with (
+            torch.autocast(self.device.type, enabled=self._mixed),
+            torch.backends.cudnn.flags(enabled=True, allow_tf32=False) if exact else nullcontext(),
+        ):
+            yield
 
     @torch.no_grad()
     def encode(self, source: np.ndarray, padding: np.ndarray) -> tuple[Memory, DecoderState]:

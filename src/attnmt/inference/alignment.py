@@ -13,6 +13,7 @@ from attnmt.inference.parts import Candidate, Line, Segment
 from attnmt.inference.placement import Projection, Spans
 from attnmt.inference.profile import Profile
 from attnmt.inference.results import Attention
+from attnmt.text.patterns import Pattern
 from attnmt.text.spans import find_spans
 from attnmt.text.tokenizer import Tokenizer
 
@@ -21,9 +22,9 @@ MAX_ALIGNED_WORDS = 2_000
 
 # Words end at spaces, as alignment files have it. Scripts without spaces go by character.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = regex.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
+_WORD = Pattern(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 # A tag may also stand between a word and its punctuation.
-_UNIT = regex.compile(rf"[\w--[{UNSPACED}]]+|\X", regex.V1)
+_UNIT = Pattern(rf"[\w--[{UNSPACED}]]+|\X", regex.V1)
 
 # How far attention counts beside the corpus's word translations, and a prior for the diagonal.
 _ATTENTION, _TRANSLATION, _COGNATE, _DIAGONAL = 0.03, 0.03, 0.5, 4.0

@@ -39,8 +39,8 @@ def decode(segments: Sequence[Segment], protector: Protector, nbest: int, scored
             segment.candidates += [one for one in others if is_complete(segment, one, model, to)]
 
 
-def dropped_names(segment: Segment, model: LoadedModel) -> Sequence[str]:
-    """The names that the corpus always copies, and of which the best candidate has no trace."""
+def dropped_names(segment: Segment, model: LoadedModel) -> Sequence[tuple[str, str]]:
+    """The frequent names of which the best candidate has no trace, with their translations."""
     if model.names.keys().isdisjoint(segment.task.source):
         return ()
     tokens = segment.best.hypothesis.tokens
@@ -59,7 +59,7 @@ def _search(
     found = list(map(Candidate, first))
     broken = [row for row, task in enumerate(tasks) if not task.allows(first[row].tokens)]
     beam = max(searcher.config.beam, _RETRY_BEAM)
-    retried = searcher.constrained([tasks[row] for row in broken], beam)
+    retried = searcher.constrained([tasks[row] for row in broken], beam, not searcher.config.exact)
     for row, hypotheses in zip(broken, retried, strict=True):
         found[row] = Candidate(hypotheses[0], looped=tasks[row].loops(first[row].tokens))
     return found

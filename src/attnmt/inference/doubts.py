@@ -28,6 +28,6 @@ def doubts_about(
         if translations := reliable.get(token):
             expected += 1
             missing += translations.isdisjoint(written)
-    if missing and missing >= UNCOVERED_SHARE * expected and not segment.terms:
+    if missing and missing >= UNCOVERED_SHARE * expected and not (segment.terms or segment.names):
         doubts.append("uncovered")
     return doubts

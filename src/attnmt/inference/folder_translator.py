@@ -52,7 +52,7 @@ class FolderTranslator:
         self.decoding = DecodeConfig.parse(default_decoding(bundle.folder) | decoding, "decode")
         model = LoadedModel.load(bundle, device, terms, self.decoding)
         bundle = replace(bundle, folder=bundle.folder.absolute())
-        reload = partial(LoadedModel.reload, bundle, terms, self.decoding)
+        reload = partial(LoadedModel.reload, bundle, device, terms, self.decoding)
         self._pool = Pool(model, reload, model.searcher.engine.workers)
 
     @overload

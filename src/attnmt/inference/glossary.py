@@ -10,12 +10,13 @@ from attnmt.inference.alignment import UNSPACED
 from attnmt.inference.profile import LanguageIdentifier
 from attnmt.inference.segment import tidy
 from attnmt.text.lexicon import Lexicon
+from attnmt.text.patterns import Pattern
 from attnmt.text.placeholders import Term
 from attnmt.text.spans import find_spans, inside
 
 # A word, or one character where no space ends a term: Korean joins its particles to the noun.
 _IN_A_WORD = rf"[[\p{{L}}\p{{M}}\d]--[{UNSPACED}\p{{Hangul}}]]"
-_UNIT = regex.compile(rf"{_IN_A_WORD}+|\S", regex.V1)
+_UNIT = Pattern(rf"{_IN_A_WORD}+|\S", regex.V1)
 
 
 class Glossary:

@@ -28,29 +28,37 @@ class LoadedModel:
     ) -> None:
         self.tokenizer, self.profile = tokenizer, profile
         self.searcher, self.attends = searcher, attends
-        self.punctuation = Punctuation(profile)
+        self.punctuation = Punctuation(profile, self._look_up)
         self.segmenters = {
             to: Segmenter(tokenizer.lexicon, profile, self.punctuation, to)
             for to in tokenizer.targets
         }
         self.reliable = {x: frozenset(profile.translations[x][0]) for x in profile.reliable}
-        # Source tokens that are whole names, and their own likeliest translations.
-        written = tokenizer.target.decode(
-            [profile.translations[x][0][:1] for x in profile.reliable]
-        )
-        self.names = {
-            token: word
-            for token, read, word in zip(
-                profile.reliable,
-                tokenizer.source.decode([[x] for x in profile.reliable]),
-                written,
-                strict=True,
-            )
-            if word.istitle() and word in tokenizer.lexicon.proper and word.lower() == read.lower()
-        }
+        self.names = self._names()
         self.glossary = Glossary(terms, tokenizer.lexicon) if terms else None
         if self.glossary:
             self.glossary.refuse_if_reversed([each.identifier for each in self.segmenters.values()])
+
+    def _names(self) -> dict[int, tuple[str, str]]:
+        """The source tokens that are whole names in both languages, and those two names."""
+        tokens, lexicon = self.profile.reliable, self.tokenizer.lexicon
+        read = self.tokenizer.source.decode([[x] for x in tokens])
+        likeliest = [self.profile.translations[x][0][:1] for x in tokens]
+        return {
+            token: (source, target)
+            for token, source, target in zip(
+                tokens, read, self.tokenizer.target.decode(likeliest), strict=True
+            )
+            if source.istitle() and source in lexicon.usual and target in lexicon.proper
+        }
+
+    def _look_up(self, word: str) -> str | None:
+        """The likeliest translation of a word that is one token, in a model with one target."""
+        [tokens] = self.tokenizer.source.encode([word])
+        if len(tokens) > 1 or len(self.tokenizer.targets) > 1 or not self.profile.translations:
+            return None
+        [target] = self.tokenizer.target.decode([self.profile.translations[tokens[0]][0][:1]])
+        return target.lower() if target.isalpha() else None
 
     @classmethod
     def load(
@@ -61,9 +69,11 @@ class LoadedModel:
         return cls(tokenizer, profile, searcher, bundle.model.attends, terms)
 
     @classmethod
-    def reload(cls, bundle: Bundle, terms: Mapping[str, str], decoding: DecodeConfig) -> Self:
+    def reload(
+        cls, bundle: Bundle, device: str, terms: Mapping[str, str], decoding: DecodeConfig
+    ) -> Self:
         """Load a copy for a worker process, unless the folder has been overwritten since."""
-        model = cls.load(bundle, "cpu", terms, decoding)
+        model = cls.load(bundle, device, terms, decoding)
         if Bundle.open(bundle.folder).id != bundle.id:
             raise UserError(f"{bundle.folder} now holds another model")
         return model

@@ -12,6 +12,7 @@ from typing import Literal
 import regex
 
 from attnmt.inference.parts import Line, Role, Segment, Tag
+from attnmt.text.patterns import Pattern
 from attnmt.text.spans import find_spans, inside
 
 # These elements end a sentence. Any other stands within one.
@@ -32,14 +33,14 @@ _VOID = {"area", "br", "col", "embed", "hr", "img", "input", "link", "meta", "so
 
 _ATTRIBUTES = r"""(?:=\s*"[^"]*"|=\s*'[^']*'|[^>])*+"""
 # Every branch also ends at the end of the input, so unclosed markup is not scanned twice.
-_IN_HTML = regex.compile(
+_IN_HTML = Pattern(
     rf"(?s)<!--.*?(?:-->|\Z)|<[!?]{_ATTRIBUTES}(?:>|\Z)"
     rf"|<(?P<slash>/?)(?P<name>[A-Za-z][\w:-]*+){_ATTRIBUTES}(?:>|\Z)"
 )
 _DESTINATION = r"""\](?:\((?:[^\s()]|\([^\s()]*+\)){1,2000}+(?: "[^"]*+")?\)|\[[\w -]{0,50}+\])"""
 # In plain text `<` is often just a sign, so only a well-formed tag counts. So does an entity,
 # unless it is one that Moses escapes a tokenised corpus with.
-_IN_TEXT = regex.compile(
+_IN_TEXT = Pattern(
     r"<!--[^>]{0,500}-->"
     r"""|<(?P<slash>/?)(?P<name>[A-Za-z][\w:-]*+)"""
     r"""(?:\s++[\w:-]++(?:=(?:"[^"]{0,2000}+"|'[^']{0,2000}+'|[^\s<>"']++))?){0,30}+\s*+/?>"""
@@ -53,16 +54,16 @@ _IN_TEXT = regex.compile(
     r"|(?P<newline>(?<![ \t])[ \t]*+[\r\n][\s>]*+|[\r\n][\s>]*+)"
     r"|(?P<tab>\t[ \t]*+)|(?P<bar>\|)"
 )
-_TABLE_ROW = regex.compile(r"(?m)^[ \t]*+\|.*")
-_NOT_TRANSLATED = regex.compile(
+_TABLE_ROW = Pattern(r"(?m)^[ \t]*+\|.*")
+_NOT_TRANSLATED = Pattern(
     r"""(?i)\s(?:its:)?translate\s*=\s*["']?no\b|\sclass\s*=\s*["']?[\w\s-]*\bnotranslate\b"""
 )
-_IS_CODE = regex.compile(r"[`\\{]|<[%?]")
-_UNFINISHED = regex.compile(r"[\p{L}\p{M}\p{N},]\Z")
-_CONTINUES = regex.compile(r"\(?[\p{Ll}\p{Lo}\d]")
-_NUMBERED = regex.compile(r"\(?\w{1,3}\)\s|\d++\.\s")
+_IS_CODE = Pattern(r"[`\\{]|<[%?]")
+_UNFINISHED = Pattern(r"[\p{L}\p{M}\p{N},]\Z")
+_CONTINUES = Pattern(r"\(?[\p{Ll}\p{Lo}\d]")
+_NUMBERED = Pattern(r"\(?\w{1,3}\)\s|\d++\.\s")
 _FULL_LINE = 55
-_TERMINAL = regex.compile(r"\p{Sentence_Terminal}")
+_TERMINAL = Pattern(r"\p{Sentence_Terminal}")
 _FIRST_OBJECT = 0xF0000
 # Deeper pairs are treated as single tags, which bounds the recursion that puts them back.
 MAX_NESTING = 100

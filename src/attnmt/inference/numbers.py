@@ -12,15 +12,16 @@ import regex
 
 from attnmt.common.languages import base_language
 from attnmt.common.pairs import Pair
+from attnmt.text.patterns import Pattern
 from attnmt.text.spans import find_spans
 
 _SPACES = " \u00a0\u202f"
-_HAS_SEPARATOR = regex.compile(r"\d[^\w:/-]\d")
+_HAS_SEPARATOR = Pattern(r"\d[^\w:/-]\d")
 # Besides numbers, a span that is an amount holds only signs, and units such as km or USD.
-_AMOUNT = regex.compile(
+_AMOUNT = Pattern(
     r"(?:[\d.,'’٫٬\s<>≤≥~±+−%‰°\p{Sc}-]|(?<=\d ?|°)\p{L}{1,3}\b|[A-Z]++(?=\p{Sc})|/\p{L}++$)++"
 )
-_WORD_BEFORE = regex.compile(r"(?r)(\p{L}++) ")
+_WORD_BEFORE = Pattern(r"(?r)(\p{L}++) ")
 _LEAST_EVIDENCE = 3
 
 

@@ -71,7 +71,7 @@ class Segment:
     opens: bool = True
     closes: bool = True
     has_pairs: bool = False
-    names: Sequence[str] = ()
+    names: Sequence[tuple[str, str]] = ()
     terms: Sequence[Term] = field(init=False, repr=False)
     protected: Protected = field(init=False, repr=False)
     task: Task = field(init=False, repr=False)

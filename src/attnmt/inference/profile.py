@@ -9,18 +9,18 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Self
 
-import regex
-
 from attnmt.common.pairs import Direction, Pair
 from attnmt.model.bundle import Bundle
 from attnmt.text.lexicon import WORD, Case, case_of
+from attnmt.text.patterns import Pattern
 
 FILE = "profile.json"
 ELLIPSIS = "…"
+LONGEST_ABBREVIATION = 6
 
-_SIGN = regex.compile(r"[\p{P}\p{S}]")
-_COMMA = regex.compile(r" ?[,،、，፣՝] ?")
-_STOP_IN_MID_SENTENCE = re.compile(r"\b([^\W\d_]{1,6})\. ")
+_SIGN = Pattern(r"[\p{P}\p{S}]")
+_COMMA = Pattern(r" ?[,،、，፣՝] ?")
+_STOP_IN_MID_SENTENCE = re.compile(rf"\b([^\W\d_]{{1,{LONGEST_ABBREVIATION}}})\. ")
 # A model has learnt a sign if it is in one sentence of this many, and at least twice.
 _RARITY = 1500
 _MOST_WORDS = 5000

@@ -48,7 +48,7 @@ class Protector:
             terms = [*segment.terms, *_name_terms(segment)] if force_terms else ()
             segment.protected = protect_source(segment.text, tokenizer.lexicon, terms)
             if punctuation.needs_respelling(segment.text):
-                punctuation.respell(segment.protected.read, segment.protected.placeholders)
+                punctuation.respell(segment.protected)
         sources = tokenizer.encode_protected([each.protected for each in segments], self.to)
         for segment, source in zip(segments, sources, strict=True):
             segment.task = self.task(source, segment.protected)
@@ -82,9 +82,9 @@ class Protector:
 
 
 def _name_terms(segment: Segment) -> list[Term]:
-    """A term that copies each of the segment's dropped names, unless something else covers it."""
+    """A term for each of the segment's dropped names, unless something else covers it."""
     taken = [*find_spans(segment.text), *(term[:2] for term in segment.terms)]
-    places = {find_whole(name, segment.text): name for name in segment.names}
+    places = {find_whole(typed, segment.text): name for typed, name in segment.names}
     return [
         Term(*place, name)
         for place, name in places.items()

@@ -7,28 +7,28 @@ import re
 import unicodedata
 from bisect import bisect
 from collections import ChainMap, Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 import regex
 
 from attnmt.inference.parts import STAND_INS, Edit, Role, Segment, partners_of
-from attnmt.inference.profile import ELLIPSIS, Profile
-from attnmt.text.placeholders import Placeholder
-from attnmt.text.spans import find_spans
+from attnmt.inference.profile import ELLIPSIS, LONGEST_ABBREVIATION, Profile
+from attnmt.text.patterns import Pattern
+from attnmt.text.placeholders import Placeholder, Protected
+from attnmt.text.spans import find_spans, shape
 
 _KINDS = ("FULL STOP", "QUESTION MARK", "EXCLAMATION MARK", "COMMA", "SEMICOLON", "COLON")
 _QUOTES = '"“”„«»「」『』'
-_SIGN = regex.compile(r"\.{3,}+|[\p{P}\p{S}]")
-_PAIRED = regex.compile(rf"[\p{{Ps}}\p{{Pe}}{_QUOTES}*_~]")
-_DELIMITER = regex.compile(
-    rf"[\p{{Ps}}\p{{Pe}}{_QUOTES}]|\*{{1,3}}+|~~|(?<!\w)_{{1,2}}+|_{{1,2}}+(?!\w)"
-)
+_SIGN = Pattern(r"\.{3,}+|[\p{P}\p{S}]")
+_PAIRED = Pattern(rf"[\p{{Ps}}\p{{Pe}}{_QUOTES}*_~]")
+_DELIMITER = Pattern(rf"[\p{{Ps}}\p{{Pe}}{_QUOTES}]|\*{{1,3}}+|~~|(?<!\w)_{{1,2}}+|_{{1,2}}+(?!\w)")
 # One word and a colon or comma, which is translated as a word.
-_LABEL = regex.compile(r"[\p{L}\p{M}]++(\s?[:,])")
-_SEPARATOR = regex.compile(r"\p{Terminal_Punctuation}")
-_SINGLE_QUOTES = regex.compile(r"(?<!\w)['‘]\S.*?['’](?!\w)|(?<!\w)&quot;.*?&quot;")
-_ENDS_A_SENTENCE = regex.compile(r"[\p{Sentence_Terminal}…]")
+_LABEL = Pattern(r"[\p{L}\p{M}]++(\s?[:,])")
+_ALTERNATIVES = Pattern(r"(?<!\S)(\p{L}++)/(\p{L}++)(?= )")
+_SEPARATOR = Pattern(r"\p{Terminal_Punctuation}")
+_SINGLE_QUOTES = Pattern(r"(?<!\w)['‘]\S.*?['’](?!\w)|(?<!\w)&quot;.*?&quot;")
+_ENDS_A_SENTENCE = Pattern(r"[\p{Sentence_Terminal}…]")
 
 
 def _kind(sign: str) -> str:
@@ -45,9 +45,13 @@ def _kind(sign: str) -> str:
 
 
 class Punctuation:
-    """What a model with this `profile` is shown of a segment's punctuation."""
+    """What a model with this `profile` is shown of a segment's punctuation.
 
-    def __init__(self, profile: Profile) -> None:
+    `look_up` gives a source word's likeliest translation, if the corpus has one.
+    """
+
+    def __init__(self, profile: Profile, look_up: Callable[[str], str | None]) -> None:
+        self._look_up = look_up
         self._profile, self._has_case = profile, profile.source_case == "mixed"
         self._abbreviations = {word.lower() for word in profile.abbreviations}
         self._words = ChainMap(*(profile.words[source] for source, _ in profile.directions))
@@ -72,9 +76,10 @@ class Punctuation:
             segment.has_pairs = bool(_PAIRED.search(segment.text))
         if segment.text[-1] in ":," and (label := _LABEL.fullmatch(segment.text)):
             segment.edit([Edit(label.start(1), label.end(1), role="after")])
-        if not self._unusual.search(text := segment.text):
+        if not self._unusual.search(segment.text):
             return
-        edits: list[Edit] = []
+        self._take_off_alternatives(segment)
+        text, edits = segment.text, list[Edit]()
         covered = _covered(text)
         for sign in _SIGN.finditer(text):
             if sign.start() in covered or self._stand_in(sign[0]):
@@ -97,6 +102,20 @@ class Punctuation:
             if not after and _ENDS_A_SENTENCE.match(sign[0]):
                 segment.closes = False
         segment.edit(edits)
+
+    def _take_off_alternatives(self, segment: Segment) -> None:
+        """Translate the second word of `and/or` by itself, and make it a tag on the first.
+
+        Other words are read with a comma between them, but one that never ends a phrase cannot be.
+        """
+        if self._profile.reads("/"):
+            return
+        for match in reversed(list(_ALTERNATIVES.finditer(segment.text))):
+            start, end = match.span(2)
+            is_free = match[1] in self._profile.seldom_last and start not in _covered(segment.text)
+            if is_free and (other := self._look_up(match[2])):
+                segment.edit([Edit(start, end, other)])
+                segment.edit([Edit(start - 1, start + len(other), role="after")])
 
     def take_off_pairs(
         self, segment: Segment, only_unknown: bool = False, across: Sequence[int] = ()
@@ -129,14 +148,13 @@ class Punctuation:
         segment.edit(sorted(edits))
         return bool(edits)
 
-    def respell(self, parts: list[str], placeholders: dict[int, Placeholder]) -> None:
-        """Write the signs in these parts of a sentence as the corpus does."""
+    def respell(self, protected: Protected) -> None:
+        """Write the signs and abbreviations in what the model reads as the corpus does."""
+        _, parts, placeholders = protected
         for at, part in enumerate(parts):
             if at not in placeholders and not part.isalpha() and part != " ":
-                if at and part.startswith(". ") and parts[at - 1].isalpha():
-                    parts[at - 1], part = self._abbreviation(parts[at - 1], part)
-                    if (copied := placeholders.get(at - 1)) and part[0] != ".":
-                        placeholders[at - 1] = copied._replace(value=copied.value + ".")
+                if at and part.startswith(". ") and self._rewrite_abbreviation(protected, at - 1):
+                    part = part[1:]
                 part = _SIGN.sub(lambda sign: self._stand_in(sign[0]) or sign[0], part)
                 parts[at] = (
                     self._spaced.sub(r" \1 ", part).replace("  ", " ") if self._spaced else part
@@ -144,20 +162,29 @@ class Punctuation:
         if self._spaced:
             parts[0], parts[-1] = parts[0].lstrip(), parts[-1].rstrip()
 
-    def _abbreviation(self, word: str, after: str) -> tuple[str, str]:
-        """An abbreviation that the model has not learnt loses its dot, which would end a sentence.
+    def _rewrite_abbreviation(self, protected: Protected, at: int) -> bool:
+        """Keep an unknown abbreviation from the model, and say whether its dot has to go.
 
-        It is written out if one word of the corpus is by far the commonest to start with it.
+        It is written out if one word of the corpus, with its longer forms, is by far the commonest
+        to start with it. Otherwise it is copied with its dot, since the model could only guess.
         """
-        is_word = len(word) > 2 and word in self._words
-        if is_word or word.lower() in self._abbreviations or not self._has_case:
-            return word, after
-        counts = Counter(
-            {x: times for x, times in self._words.items() if len(word) > 2 and x.startswith(word)}
-        )
-        for full, times in counts.most_common(1):
-            word = full if times > 2 / 3 * counts.total() else word
-        return word, after[1:]
+        typed, read, placeholders = protected
+        word = read[at]
+        if not (word.isalpha() and self._has_case) or word.lower() in self._abbreviations:
+            return False
+        if at not in placeholders:
+            if word.lower() in self._words or len(word) > LONGEST_ABBREVIATION:
+                return False
+            counts = Counter({x: times for x, times in self._words.items() if x.startswith(word)})
+            for full, _ in counts.most_common(1) if len(word) > 2 else ():
+                if sum(counts[x] for x in counts if x.startswith(full)) > 2 / 3 * counts.total():
+                    read[at] = full
+                    return True
+            read[at] = shape(word)
+        ordered = sorted({**placeholders, at: Placeholder(typed[at] + ".", "span")}.items())
+        placeholders.clear()
+        placeholders.update(ordered)
+        return True
 
     def respell_shared(self, source: str, target: str) -> str:
         """The target of a pair, with the signs that it shares with its source respelt alike."""

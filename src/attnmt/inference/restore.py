@@ -3,8 +3,6 @@
 import unicodedata
 from collections.abc import Mapping, Sequence
 
-import regex
-
 from attnmt.inference.alignment import line_attention, projection, token_attention, word_attention
 from attnmt.inference.doubts import doubts_about
 from attnmt.inference.loaded import LoadedModel
@@ -13,14 +11,15 @@ from attnmt.inference.parts import AlreadyTranslated, Candidate, Line, Segment, 
 from attnmt.inference.punctuation import keeps_pairs
 from attnmt.inference.results import Translation
 from attnmt.text.lexicon import WORD
+from attnmt.text.patterns import Pattern
 from attnmt.text.placeholders import fill_placeholders, find_whole
 from attnmt.text.symbols import PLACEHOLDERS
 
-_CLOSING = regex.compile(r"(?r)[\p{Terminal_Punctuation}\s]*+")
-_STOP_AFTER_A_PLACEHOLDER = regex.compile(rf"(?<=[{PLACEHOLDERS}]) ?\p{{Sentence_Terminal}}$")
-_ENDS_A_SENTENCE = regex.compile(r"\p{Sentence_Terminal}\W{0,3}$")
-_CAPITALS_ONLY = regex.compile(r"(?:\P{L}*+\p{Lu}){3,}+\P{L}*")
-_UNPRINTABLE = regex.compile(r"[\p{Cc}\u2028\u2029\ufffd]")
+_CLOSING = Pattern(r"(?r)[\p{Terminal_Punctuation}\s]*+")
+_STOP_AFTER_A_PLACEHOLDER = Pattern(rf"(?<=[{PLACEHOLDERS}]) ?\p{{Sentence_Terminal}}$")
+_ENDS_A_SENTENCE = Pattern(r"\p{Sentence_Terminal}\W{0,3}$")
+_CAPITALS_ONLY = Pattern(r"(?:\P{L}*+\p{Lu}){3,}+\P{L}*")
+_UNPRINTABLE = Pattern(r"[\p{Cc}\u2028\u2029\ufffd]")
 
 
 def restore(segments: Sequence[Segment], model: LoadedModel, to: str, attention: bool) -> None:

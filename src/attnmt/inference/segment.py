@@ -12,33 +12,34 @@ from attnmt.common.languages import base_language
 from attnmt.inference.markup import take_off_markup
 from attnmt.inference.numbers import localise
 from attnmt.inference.parts import AlreadyTranslated, Edit, Line, Segment, segments_of
-from attnmt.inference.profile import ELLIPSIS, Profile
+from attnmt.inference.profile import ELLIPSIS, LONGEST_ABBREVIATION, Profile
 from attnmt.inference.punctuation import Punctuation
 from attnmt.text.lexicon import Lexicon
+from attnmt.text.patterns import Pattern
 from attnmt.text.spans import EMOJI, find_spans, inside
 
 # With the colour codes that text copied from a terminal brings.
-_INVISIBLE = regex.compile(r"\x1b\[[\d;]*m|[\u200b\u2060\ufeff\xad[\p{Cc}\p{Cs}--\s]]", regex.V1)
+_INVISIBLE = Pattern(r"\x1b\[[\d;]*m|[\u200b\u2060\ufeff\xad[\p{Cc}\p{Cs}--\s]]", regex.V1)
 _ODD_BREAKS = re.compile("[\v\f\x1c-\x1e\x85\u2028\u2029]")
 _ODD_SPACES = re.compile(r"\s{2,}|[^\S ]")
 # Such a line is one sentence with nothing to take off. Most are, so this is for speed alone.
 _PLAIN = re.compile(r"[¿¡]?[^\W\d_]++(?:(?:,? ¿?|\x27)[^\W\d_]++)*+[.?!]?")
-_BOUNDARY = regex.compile(
+_BOUNDARY = Pattern(
     r"(?:(?P<ellipsis>…|\.{3,}+)|(?P<mark>\p{Sentence_Terminal}++))"
     r"(?:[\p{Pe}\p{Pf}\"'*_]|\s\p{Pf}(?!\S))*+(?P<space>\s*+)(?=\S)"
     # A label before a sentence: one word and a colon, or words in brackets.
     r"|^\s*+\**+[\p{L}\p{M}]++\**+\s?:\**+\s++(?=\S)"
     r"|^\s*+\p{Ps}[^\p{Ps}\p{Pe}]{1,40}+\p{Pe}\s*+(?=[¿¡]?\p{Lu})"
 )
-_LONGEST_ABBREVIATION, _COMMON = 6, 30
-_LAST_WORD = regex.compile(r"(?r)[\p{L}\p{M}\d]*+")
-_NEXT_LETTER = regex.compile(r"[^\p{L}\d]{0,4}+(.)")
+_COMMON = 30
+_LAST_WORD = Pattern(r"(?r)[\p{L}\p{M}\d]*+")
+_NEXT_LETTER = Pattern(r"[^\p{L}\d]{0,4}+(.)")
 _LIST_MARKER = r"(?:[-–—*+•·>#]++|\[[ xX]\]|\d{1,3}(?:\.\d{1,3})*+[.)]|\(?\p{L}\))\s|\(\w{1,3}\)"
-_LEADING = regex.compile(rf"(?:\s|{EMOJI}|{_LIST_MARKER})*+")
-_TRAILING = regex.compile(rf"(?:\s|{EMOJI})++")
-_LETTER = regex.compile(r"\p{L}")
-_QUOTES = regex.compile(r"[\p{Pi}\p{Pf}\p{Ps}\p{Pe}\"]")
-_CUTS = regex.compile(r"\s?(\p{Terminal_Punctuation}{1,4})(?:\s|(?<=\p{ea=F}|\p{ea=W}))|\s")
+_LEADING = Pattern(rf"(?:\s|{EMOJI}|{_LIST_MARKER})*+")
+_TRAILING = Pattern(rf"(?:\s|{EMOJI})++")
+_LETTER = Pattern(r"\p{L}")
+_QUOTES = Pattern(r"[\p{Pi}\p{Pf}\p{Ps}\p{Pe}\"]")
+_CUTS = Pattern(r"\s?(\p{Terminal_Punctuation}{1,4})(?:\s|(?<=\p{ea=F}|\p{ea=W}))|\s")
 
 
 class Segmenter:
@@ -128,7 +129,7 @@ class Segmenter:
                 is_end = is_bare or (has_capitals and not first.islower())
             else:
                 word = _LAST_WORD.match(text, max(start - 40, 0), start)[0]
-                is_whole = word.lower() in self.lexicon.usual or len(word) > _LONGEST_ABBREVIATION
+                is_whole = word.lower() in self.lexicon.usual or len(word) > LONGEST_ABBREVIATION
                 if word in self.profile.abbreviations or _is_initial(word, has_capitals):
                     is_end = False
                 elif has_capitals and first.islower():

@@ -87,6 +87,6 @@ def _read_pair(model: LoadedModel, source: str, target: str, to: str) -> tuple[s
         target = WORD.sub(lambda word: word[0].capitalize(), target, count=1)
     protected = protect_source(source, lexicon)
     if model.punctuation.needs_respelling(source):
-        model.punctuation.respell(protected.read, protected.placeholders)
+        model.punctuation.respell(protected)
         target = model.punctuation.respell_shared(source, target)
     return protect_pair(protected, target)

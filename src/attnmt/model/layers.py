@@ -72,9 +72,9 @@ def run_cells(rnn: nn.RNNBase, x: Tensor, state: tuple[Tensor, ...] | None = Non
     """All steps of `rnn` in one fused kernel: x [B, T, in] gives h [B, T, D].
 
     On CUDA it stays out of autocast, which may pick float16 for it, where gradients underflow.
-    So it does on a CPU for which oneDNN has no bfloat16 kernel.
+    So it does on a CPU for which oneDNN has no bfloat16 kernel. cuDNN needs a contiguous state.
     """
-    first = state and tuple(part[None].float() for part in state)
+    first = state and tuple(part[None].float().contiguous() for part in state)
     in_float32 = x.is_cuda or not _CPU_HAS_BFLOAT16
     with torch.autocast(x.device.type, enabled=False) if in_float32 else nullcontext():
         x = x.float() if in_float32 else x

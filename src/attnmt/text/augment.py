@@ -57,6 +57,7 @@ class Augmenter:
             (0.06, self._repeated),
             (0.04, self._one_word),
             (0.03, self._with_copied_word),
+            (0.02, self._with_repeated_word),
         ]
         for share, kind in kinds:
             if 0 <= draw < share and (variant := kind(pair, rng)):
@@ -135,14 +136,15 @@ class Augmenter:
     def _with_copied_word(self, pair: Pair, rng: Random) -> Variant | None:
         """Put a template's field for a number or a word, on both sides."""
         numbers = [Term(*match.span(), match[0]) for match in _NUMBER.finditer(pair.source)]
-        if not (terms := numbers or self._terms(pair, _SURE)):
+        terms = numbers or self._terms(pair, _SURE)
+        return _rewritten(pair, rng.choice(terms), lambda _: "{x}") if terms else None
+
+    def _with_repeated_word(self, pair: Pair, rng: Random) -> Variant | None:
+        """Say one word two or three times, on both sides."""
+        terms, times = self._terms(pair, _SURE), rng.randint(1, 2)
+        if not terms or " " not in pair.source or " " not in pair.target:
             return None
-        start, end, translation = rng.choice(terms)
-        found = find_whole(translation, pair.target)
-        if not found or pair.target[: found[0]][-1:] not in ("", " "):  # As the t of "don't".
-            return None
-        source = pair.source[:start] + "{x}" + pair.source[end:]
-        return source, pair.target[: found[0]] + "{x}" + pair.target[found[1] :], []
+        return _rewritten(pair, rng.choice(terms), lambda word: word + f" {word.lower()}" * times)
 
     def _in_mid_sentence(self, source: str, target: str) -> tuple[str, str]:
         """Both sentences without the capital that they owe to coming first."""
@@ -188,6 +190,18 @@ class Augmenter:
                 if one.end + 1 == two.start and find_whole(phrase, pair.target):
                     terms.append(Term(one.start, two.end, phrase))
         return terms
+
+
+def _rewritten(pair: Pair, term: Term, rewrite: Callable[[str], str]) -> Variant | None:
+    """The pair with a source word and its translation both rewritten."""
+    found = find_whole(term.target, pair.target)
+    if not found or pair.target[: found[0]][-1:] not in ("", " "):  # As the t of "don't".
+        return None
+    source, target = (
+        text[:start] + rewrite(text[start:end]) + text[end:]
+        for text, (start, end) in ((pair.source, term[:2]), (pair.target, found))
+    )
+    return source, target, []
 
 
 def _leads(pairs: Sequence[Pair]) -> dict[Direction, list[tuple[str, ...]]]:

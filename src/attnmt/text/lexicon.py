@@ -5,23 +5,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-import regex
-
 from attnmt.common.folding import strip_accents
 from attnmt.common.pairs import Pair
+from attnmt.text.patterns import Pattern
 from attnmt.text.spans import NUMBER_WITH_ENDING, find_spans
 
 # O'Brien and Jean-Luc are one word each. `WORD.split` gives the words at the odd positions.
 # A word ends where a script with case meets one without, so a name in Chinese text stands alone.
-WORD = regex.compile(
+WORD = Pattern(
     r"(\p{Lu}\p{Ll}*+(?:['’-]\p{Lu}\p{Ll}++)++"
     r"|[\p{Lu}\p{Ll}\p{Lt}][\p{Cased}\p{Lm}\p{M}]*+|[\p{Lo}\p{Lm}][\p{Lo}\p{Lm}\p{M}]*+)"
 )
-OPENS_A_SENTENCE = regex.compile(r"[\p{Sentence_Terminal}\p{Pi}¿¡:\"„—…]")
+OPENS_A_SENTENCE = Pattern(r"[\p{Sentence_Terminal}\p{Pi}¿¡:\"„—…]")
 
 type Case = Literal["mixed", "lower", "upper"]
 
-_STOP = regex.compile(r"\p{Sentence_Terminal}")
+_STOP = Pattern(r"\p{Sentence_Terminal}")
 _TOLERABLE_CONFUSION = 0.08
 _TIMES_TO_KNOW = 2
 # A name that is met less often than this is copied more surely than it is remembered.
@@ -60,7 +59,13 @@ class Lexicon:
         endings: Counter[str] = Counter()
         for pair in pairs:
             words = source.count(pair.source)
-            copied.update(set(words).intersection(target.count(pair.target)))
+            written = set(target.count(pair.target))
+            # A name may lose its accents on the way.
+            copied.update(
+                word
+                for word in set(words)
+                if word in written or (word.istitle() and strip_accents(word) in written)
+            )
             endings.update(_dropped_endings(pair))
 
         spellings, proper = source.totals(copied), target.totals(copied)

@@ -9,6 +9,8 @@ from collections.abc import Iterable
 
 import regex
 
+from attnmt.text.patterns import Pattern
+
 # U+2581 is SentencePiece's space and \p{Co} holds the placeholders, so typed ones are spans too.
 EMOJI = (
     r"(?:[\d#*]\ufe0f?\u20e3|[\p{Extended_Pictographic}\p{So}\p{Co}\p{Emoji_Modifier}]"
@@ -53,12 +55,12 @@ _NAME = (
 _PART = r"[\p{Cased}\d]"
 _CODE = (
     rf"(?=(?:{_PART}{{1,64}}+[-/]){{0,8}}\p{{Cased}}{{0,64}}+[\d_])"
-    rf"[\p{{Cased}}\d_]++(?:(?:[-/]|[.,:'+](?=\d)|\.(?=[ºªᵉ]))[\p{{Cased}}\d_]++)*+"
+    rf"[\p{{Cased}}\d_]++(?:(?:[-/]|[.,:'+](?=\d)|(?<=\d)\.(?=[ºªᵉ]|\p{{Ll}}{{1,2}}\b))[\p{{Cased}}\d_]++)*+"
 )
 # After a number: a sign, a currency's code after its sign, or a dotted abbreviation (8 p. m.).
 _UNIT = (
-    r"(?: (?![%$][\w({]))?[%‰\p{Sc}]|°[CF]?"
-    r"|(?<=\p{Sc}[\d.,]{1,20}) [A-Z]{3}\b|(?<=\d) \p{Ll}\. ?\p{Ll}\."
+    r"(?: (?![%$][\w({]))?[%‰\p{Sc}]| ?°(?:[CF]\b)?"
+    r"|(?<=\p{Sc}[\d.,]{1,20}) [A-Z]{3}\b|(?<=\d) \p{Ll}\. ?\p{L}\."
 )
 _CURRENCY = r"[A-Z]{1,3}\p{Sc} ?(?=\d)|\p{Sc}"
 _AMOUNT = rf"(?:\(\+?\d++\) ?(?=\d)|[<>≤≥~±](?=\d))?[-+−]?(?:{_CURRENCY})?{_CODE}(?:{_UNIT})?"
@@ -67,11 +69,11 @@ _ONE = (
     rf"(?:(?=[:`])(?:{_CODE_SPAN})|{EMOJI}|{_TEMPLATE}|[\p{{Sc}}\p{{No}}](?!\d)|{_STARTS_A_WORD}"
     rf"(?:{_LINK}|{_ADDRESS}|{_PATH}|{_DOTTED_NAME}|{_NAME}|{_AMOUNT})|\p{{Sc}})"
 )
-_SPAN = regex.compile(_ONE)
+_SPAN = Pattern(_ONE)
 # Most sentences have none of these, and so no span.
 _NEEDS_A_LOOK = re.compile(r"[^\w\s,.!?¿¡'\"-]|[\d_²³¹¼-¾⁰-₉⅐-⅟]|\.\w|--")
-_NUMBER = regex.compile(r"[\P{L}--[\p{So}\p{Co}`{]]*\d[\P{L}--[\p{So}\p{Co}`{]]*", regex.V1)
-_OPENS_WITH_A_NUMBER = regex.compile(r"\p{Sc}?\d[\d.,:]*+(?: |$|[\p{Sc}%])")
+_NUMBER = Pattern(r"[\P{L}--[\p{So}\p{Co}`{]]*\d[\P{L}--[\p{So}\p{Co}`{]]*", regex.V1)
+_OPENS_WITH_A_NUMBER = Pattern(r"\p{Sc}?\d[\d.,:]*+(?: |$|[\p{Sc}%])")
 # A number whose separators may differ from one language to another.
 SEPARATED_DIGITS = re.compile(r"\d+(?:[.,'\u00a0\u202f]\d+| \d{3}\b)+")
 NUMBER_WITH_ENDING = re.compile(r"(\d+)(\D+)")

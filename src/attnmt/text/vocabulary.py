@@ -7,6 +7,7 @@ import regex
 import sentencepiece
 
 from attnmt.text.config import Units
+from attnmt.text.patterns import Pattern
 from attnmt.text.symbols import END, PAD, PLACEHOLDERS, START, TERM, UNKNOWN
 
 _SPACE = "▁"
@@ -14,8 +15,8 @@ _SPACE = "▁"
 _TYPED_SPACE_SIGN = "\U0010fffd"
 # With word units, punctuation is a word of its own; this sign says on which side it was attached.
 _JOINER = "￭"
-_WORD_OR_MARK = regex.compile(r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}]]+|\S", regex.V1)
-_JOINED = regex.compile(f" ?{_JOINER} ?")
+_WORD_OR_MARK = Pattern(r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}]]+|\S", regex.V1)
+_JOINED = Pattern(f" ?{_JOINER} ?")
 _MODEL_TYPES = {"subwords": "bpe", "words": "word", "characters": "char"}
 _BYTES = 256
 

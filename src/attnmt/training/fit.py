@@ -17,6 +17,7 @@ from torch.nn.utils import parametrize
 from attnmt.common.files import sha256
 from attnmt.common.fingerprints import fingerprint
 from attnmt.common.pairs import read_pairs
+from attnmt.errors import UserError
 from attnmt.model import bundle
 from attnmt.model.bundle import Bundle
 from attnmt.model.config import ModelConfig
@@ -135,7 +136,13 @@ class Training:
         network = self._network()
         schedule = Schedule(self.split, config.batch_tokens, config.augment, config.seed)
         validation = ValidationData(self.folder, self.split, dev, self.tokenizer)
-        self.trainer.fit(TranslationModule(network, config, schedule, validation))
+        try:
+            self.trainer.fit(TranslationModule(network, config, schedule, validation))
+        except torch.OutOfMemoryError:
+            raise UserError(
+                f"the GPU ran out of memory with train.batch_tokens at {config.batch_tokens}. Stop "
+                "what else uses it and run again, and training carries on; or lower that setting"
+            ) from None
         if not self.trainer.is_global_zero:
             return None
         network.cpu().load_state_dict(self.best.weights)

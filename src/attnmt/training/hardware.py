@@ -3,10 +3,12 @@
 import ctypes
 import os
 import platform
+import sys
 from typing import NamedTuple
 
 import torch
 
+from attnmt.decoding.cuda import gpu_is_present, why_no_cuda
 from attnmt.errors import UserError
 from attnmt.training.config import TrainConfig
 
@@ -29,9 +31,12 @@ class Hardware(NamedTuple):
 
 def choose_hardware(config: TrainConfig) -> Hardware:
     """Resolve each `auto`. Under torchrun, its process counts replace `devices` and `nodes`."""
-    cuda = config.device != "cpu" and torch.cuda.is_available()
-    if config.device == "cuda" and not cuda:
-        raise UserError("train.device is cuda, but torch finds no GPU")
+    cuda = config.device == "cuda" or (config.device == "auto" and gpu_is_present())
+    if cuda and (reason := why_no_cuda()):
+        if config.device == "cuda":
+            raise UserError(f"train.device is cuda, but no GPU can be used: {reason}")
+        print(f"Training on the CPU, as the GPU cannot be used: {reason}", file=sys.stderr)
+        cuda = False
     devices, nodes = config.devices, config.nodes
     if "TORCHELASTIC_RUN_ID" in os.environ:
         devices = int(os.environ["LOCAL_WORLD_SIZE"])

@@ -9,7 +9,7 @@ from torch.nn.functional import linear, pad
 
 # On a CPU, this many rows of logits stay in cache from the product that makes them to the two that
 # use their gradient. A GPU does best with few, large kernels.
-_ROWS = {"cpu": 512, "cuda": 16_384}
+_CPU_ROWS, _GPU_ROWS = 512, 16_384
 # A kernel is compiled for each shape, so sizes are rounded up to this.
 _MULTIPLE = 128
 _FEWEST_DRAWN = 512
@@ -57,7 +57,7 @@ class _Fused(torch.autograd.Function):
         mixed = torch.is_autocast_enabled(device)
         dtype = torch.get_autocast_dtype(device) if mixed else outputs.dtype
         with torch.autocast(device, enabled=False):
-            table, rows = weight.to(dtype), _ROWS[device]
+            table, rows = weight.to(dtype), _CPU_ROWS if outputs.is_cpu else _GPU_ROWS
             bias = importance.log().to(dtype)
             spread = (smoothing * importance / importance.sum()).to(dtype)
             count, spare = len(labels), -len(labels) % _MULTIPLE

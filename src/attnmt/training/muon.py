@@ -43,9 +43,9 @@ class Muon(torch.optim.Optimizer):
             momentum = state["momentum"].lerp_(grads, 1 - self.momentum)
             steps = _orthogonalise(grads.lerp_(momentum, self.momentum).to(self.dtype))
             rate = group["lr"] * max(1, steps.shape[1] / steps.shape[2]) ** 0.5
-            for param, step in zip(same, steps, strict=True):
-                param.mul_(1 - group["lr"] * group["weight_decay"])
-                param.add_(step.reshape(param.shape), alpha=-rate)
+            steps = steps.to(grads.dtype, memory_format=torch.contiguous_format)
+            torch._foreach_mul_(same, 1 - group["lr"] * group["weight_decay"])
+            torch._foreach_add_(same, steps.reshape(-1, *same[0].shape).unbind(), alpha=-rate)
 
     def _adamw(self, params: list[Tensor], group: dict[str, Any]) -> None:
         states = [self.state[param] for param in params]

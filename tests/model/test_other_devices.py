@@ -1,0 +1,83 @@
+"""What a GPU would refuse or be slowed by, checked on fake tensors of another device."""
+
+import sys
+from contextlib import nullcontext
+
+import pytest
+import torch
+from torch._subclasses.fake_tensor import FakeTensorMode
+
+from attnmt.decoding import cuda
+from attnmt.errors import UserError
+from attnmt.model import encoder
+from attnmt.model.layers import run_cells
+from attnmt.model.network import Network
+from attnmt.model.protocol import BeamLayout
+from attnmt.training import hardware, loss
+from attnmt.training.config import TrainConfig
+from attnmt.training.optimizers import build_optimizer
+from tests.model.variants import VARIANTS, variant
+
+
+@pytest.fixture(autouse=True)
+def no_autocast(monkeypatch):
+    """The meta device has none."""
+    monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())
+    monkeypatch.setattr(torch, "is_autocast_enabled", lambda *_: False)
+
+
+def require_contiguous_state(rnn, inputs):
+    state = inputs[1] if isinstance(inputs[1], tuple) else inputs[1:]
+    assert all(part is None or part.is_contiguous() for part in state), "not contiguous"
+
+
+def train_and_search(name):
+    """Fake tensors have no values, so reading one on the host fails, as does mixing devices."""
+    with FakeTensorMode(allow_non_fake_inputs=False):
+        with torch.device("meta"):
+            network = Network(variant(name), 30, 20, dropout=0.1)
+            tokens, rows = torch.zeros(3, 2, dtype=torch.long), torch.arange(3)
+        for module in network.modules():
+            if isinstance(module, torch.nn.RNNBase):
+                module.register_forward_pre_hook(require_contiguous_state)
+        outputs = network(tokens, tokens).flatten(0, 1)
+        weight = network.target_embedding.weight
+        loss.output_loss(outputs, weight, tokens.flatten(), 0.1).backward()
+        optimizer = build_optimizer(
+            network, TrainConfig(steps=9, learning_rate=1, weight_decay=0), False
+        )
+        optimizer.param_groups[:] = [x for x in optimizer.param_groups if x["muon"]]
+        optimizer.step()
+        memory, state = network.eval().encode(tokens, tokens)
+        return network.step(rows, memory, state, BeamLayout(rows[:, None], rows)).logits
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_a_step_stays_on_its_device(name):
+    logits = train_and_search(name)
+    assert (logits.shape, logits.device.type) == ((3, 20), "meta")
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        (lambda rnn, x: run_cells(rnn, x + torch.ones(x.shape)), "device"),
+        (lambda rnn, x: run_cells(rnn, x * x.sum().item()), "_local_scalar_dense|meta"),
+        (lambda rnn, x: rnn(x, x.new_zeros(1, 3, 16).chunk(2, dim=2))[0], "not contiguous"),
+    ],
+    ids=["a tensor on the CPU", "a synchronisation", "a state that is not contiguous"],
+)
+def test_a_planted_fault_is_caught(monkeypatch, fault, message):
+    monkeypatch.setattr(encoder, "run_cells", fault)
+    with pytest.raises(Exception, match=message):
+        train_and_search("default")
+
+
+def test_a_gpu_that_cannot_be_used_is_named_with_the_reason(monkeypatch, tmp_path, capsys):
+    monkeypatch.setattr(cuda, "_DRIVERS", [tmp_path])
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert hardware.choose_hardware(TrainConfig()).device == "cpu"
+    assert "the GPU cannot be used: torch is not installed" in capsys.readouterr().err
+    with pytest.raises(UserError, match="torch is not installed"):
+        hardware.choose_hardware(TrainConfig(device="cuda"))
