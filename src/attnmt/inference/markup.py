@@ -86,6 +86,8 @@ def take_off_markup(
     In a segment, an element that is not translated is one private-use character. The second result
     maps those back, for `str.translate`. A line that ends in a word that is `seldom_last` goes on.
     """
+    if not (is_html or _IN_TEXT.search(text)):
+        return [_paragraph([_Token(text, "text")], is_html)], {}
     tokens = _join_untranslated(list(_tokens(text, is_html)))
     _match_pairs(tokens, is_html)
     tokens = _separate_neighbours(tokens)
