@@ -31,6 +31,16 @@ def language_name(code: str) -> str:
     return str(Locale("en").languages.get(base_language(code), code))
 
 
+def has_usual_script(code: str) -> bool:
+    """False for a code such as hi-Latn, which names a script that the language seldom uses."""
+    from langcodes import Language
+
+    named = re.search(r"[-_]([A-Za-z]{4})(?![^-_])", code)
+    usual = Language.get(base_language(code)).maximize().script if named else None
+    # Three letters, so that Hans and Hant are one script.
+    return not (named and usual) or named[1][:3].title() == usual[:3]
+
+
 def bleu_tokenizer(code: str) -> str:
     """The sacreBLEU tokenizer that fits a target language and needs no download or extra."""
     language = base_language(code)

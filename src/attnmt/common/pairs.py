@@ -1,5 +1,6 @@
 """The file format of a split: a header, then one pair a line, tab-separated and unquoted."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -7,6 +8,9 @@ from typing import NamedTuple
 # A source language and a target language.
 Direction = tuple[str, str]
 Directions = Sequence[Direction]
+
+# Beside the splits: {"dev": [NAME, ...], "test": [...]}, if any of their sets have names.
+SET_NAMES = "sets.json"
 
 
 class Pair(NamedTuple):
@@ -29,3 +33,13 @@ def write_pairs(path: Path, pairs: Iterable[tuple[str, str, str, str]]) -> None:
     with path.open("w", encoding="utf-8", newline="\n") as file:
         file.write("\t".join(Pair._fields) + "\n")
         file.writelines("\t".join(pair) + "\n" for pair in pairs)
+
+
+def named_sets(folder: Path, split: str) -> dict[str, Path]:
+    """The file of each named set of `split`, in the user's order. Empty if none has a name.
+
+    `folder` is data/clean. Its SPLIT.tsv holds the first of these sets too.
+    """
+    index = folder / SET_NAMES
+    names = json.loads(index.read_bytes()).get(split, []) if index.is_file() else []
+    return {name: folder / split / f"{name}.tsv" for name in names}

@@ -10,13 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from attnmt.common.files import write_json
 from attnmt.common.folding import sentence_hashes
-from attnmt.common.pairs import Pair, write_pairs
+from attnmt.common.pairs import SET_NAMES, Pair, named_sets, write_pairs
 from attnmt.corpus import split
 from attnmt.corpus.config import SPLITS, CleanConfig, CorpusConfig
 from attnmt.corpus.files import MAX_ROWS
 from attnmt.corpus.gather import copy_of
 from attnmt.corpus.read import read_sources
+from attnmt.corpus.source import Source
 from attnmt.corpus.tally import Tally
 from attnmt.errors import UserError
 
@@ -33,7 +35,11 @@ def clean_and_split(
 ) -> dict[str, Any]:
     """Write the splits to `folder`, list the rows left out in `skipped`, and return counts."""
     tally = Tally()
-    splits = {name: _load(corpus, name, raw, tally) for name in SPLITS if corpus.sources(name)}
+    sets = {
+        split: {name: _load(corpus, each, raw, tally) for name, each in corpus.sets(split).items()}
+        for split in SPLITS
+    }
+    splits = {name: pd.concat(list(each.values())) for name, each in sets.items() if each}
     pairs = splits.pop("train")
 
     keep = np.ones(len(pairs), bool)
@@ -57,6 +63,14 @@ def clean_and_split(
     splits["train"] = pairs[train]
 
     folder.mkdir(parents=True, exist_ok=True)
+    names = {split: [name for name in sets[split] if name] for split in ("dev", "test")}
+    if any(names.values()):
+        write_json(folder / SET_NAMES, names)
+    for part in names:
+        for name, path in named_sets(folder, part).items():
+            path.parent.mkdir(exist_ok=True)
+            write_pairs(path, _rows(sets[part][name]))
+            splits[part] = sets[part][names[part][0]]
     for name, frame in splits.items():
         write_pairs(folder / f"{name}.tsv", _rows(frame))
     tally.write(skipped)
@@ -70,9 +84,9 @@ def clean_and_split(
     return counts
 
 
-def _load(corpus: CorpusConfig, name: str, raw: Path, tally: Tally) -> pd.DataFrame:
+def _load(corpus: CorpusConfig, sources: list[Source], raw: Path, tally: Tally) -> pd.DataFrame:
     """Read a split, in chunks: Python's strings take several times the memory of pandas' own."""
-    rows = read_sources(corpus.sources(name), corpus.directions, tally, partial(copy_of, raw))
+    rows = read_sources(sources, corpus.directions, tally, partial(copy_of, raw))
     chunks, size = [], 0
     while chunk := [(*pair, file, line) for file, line, pair in islice(rows, CHUNK_ROWS)]:
         frame = pd.DataFrame(chunk, columns=[*Pair._fields, "file", "line"])

@@ -25,6 +25,7 @@ class CorpusConfig(Section):
     pairs.tsv                               a path, a URL or `synthetic`
     {en: train.en, de: train.de}            parallel files, by language
     {path: fra.txt, columns: [en, fr]}      a file with settings of its own: see Source
+    {name: news, path: news.tsv}            a dev or test set that is scored by itself
     """
 
     source: Entry | list[Entry] = published.DEFAULT_URL
@@ -35,6 +36,8 @@ class CorpusConfig(Section):
     target_lang: Code = "en"
     more_directions: list[tuple[Code, Code]] = []
     encoding: Encoding = "utf-8"
+    check_languages: bool = True
+    unescape: bool = True
     own_licence: str | None = None
     synthetic_pairs: int = Field(12_000, ge=1, le=2_000_000)
 
@@ -44,9 +47,17 @@ class CorpusConfig(Section):
         return list(dict.fromkeys([(self.source_lang, self.target_lang), *self.more_directions]))
 
     def sources(self, split: str) -> list[Source]:
-        """The files given for a split, each with its columns and encoding filled in."""
+        """The files given for a split, each with this section's defaults filled in."""
         entries = {"train": self.source, "dev": self.dev, "test": self.test}[split]
-        return parse_sources(entries, columns=self.columns, encoding=self.encoding)
+        shared = {"columns", "encoding", "check_languages", "unescape"}
+        return parse_sources(entries, **self.model_dump(include=shared))
+
+    def sets(self, split: str) -> dict[str | None, list[Source]]:
+        """A split's files by the name of their set, in order. Without names, the key is None."""
+        sets: dict[str | None, list[Source]] = {}
+        for source in self.sources(split):
+            sets.setdefault(source.name, []).append(source)
+        return sets
 
     @property
     def licence(self) -> str | None:
@@ -70,6 +81,14 @@ class CorpusConfig(Section):
     def _makes_sense(self) -> Self:
         if not self.source:
             raise ValueError("source is empty")
+        if any(self.sets("train")):
+            raise ValueError("only entries of dev and test take a name: source is one set")
+        for split in ("dev", "test"):
+            names = [name and name.lower() for name in self.sets(split)]
+            if None in names and len(names) > 1:
+                raise ValueError(f"give a name to every entry of {split}, or to none")
+            if len(set(names)) < len(names):
+                raise ValueError(f"two names in {split} differ only in case")
         for source, target in self.directions:
             if source == target:
                 raise ValueError(f"a direction needs two languages, but both are {source}")

@@ -1,5 +1,6 @@
 """One entry of `corpus.source`, `corpus.dev` or `corpus.test`."""
 
+import re
 from pathlib import PurePosixPath
 from typing import Annotated, Any
 from urllib.parse import unquote, urlsplit
@@ -33,17 +34,31 @@ def _check_encoding(name: str) -> str:
     return name
 
 
+def _check_name(name: str) -> str:
+    # It becomes a file's name, and a part of the keys of DVC's and MLflow's metrics.
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}", name):
+        raise ValueError(f"{name!r} is not a name of up to 40 ASCII letters, digits, - and _")
+    return name
+
+
+Name = Annotated[str, Field(coerce_numbers_to_str=True), AfterValidator(_check_name)]
 Code = Annotated[str, AfterValidator(_check_code)]
 Columns = Annotated[list[Code | None], AfterValidator(_check_columns)]
 Encoding = Annotated[str, AfterValidator(_check_encoding)]
 
 
 class Source(Section):
-    """`path` is one file, or parallel files by language. `member` picks files in a zip archive."""
+    """`path` is one file, or parallel files by language. `member` picks files in a zip archive.
+
+    `name` is that of the dev or test set that the entry belongs to.
+    """
 
     path: str | dict[Code, str]
+    name: Name | None = None
     columns: Columns = ["en", "es"]
     encoding: Encoding = "utf-8"
+    check_languages: bool = True
+    unescape: bool = True
     member: str | None = None
     sha256: str | None = Field(None, pattern="^[0-9a-fA-F]{64}$")
 
@@ -72,12 +87,16 @@ def parse_sources(entries: Any, **defaults: Any) -> list[Source]:
     for entry in entries if isinstance(entries, list) else [entries]:
         if not entry or not isinstance(entry, str | dict):
             raise ValueError("give a path, a URL, {LANGUAGE: FILE, ...} or a list of those")
+        named = {}
+        if isinstance(entry, dict) and "name" in entry:
+            entry = dict(entry)
+            named["name"] = entry.pop("name")
         parallel = isinstance(entry, dict) and all(CODE.fullmatch(str(key)) for key in entry)
         if parallel and len(entry) < 2:
             raise ValueError("give {path: FILE, ...}, or one file for each of two languages")
         values = {"path": entry} if isinstance(entry, str) or parallel else entry
         try:
-            source = Source.parse(defaults | values, "entry")
+            source = Source.parse(defaults | values | named, "entry")
         except UserError as error:
             raise ValueError(str(error).removeprefix("entry: ")) from None
         if source.sha256 and len(source.places) > 1:
