@@ -15,6 +15,7 @@ import pytest
 import requests
 
 from attnmt.common.files import write_json
+from attnmt.common.fingerprints import digest
 from attnmt.evaluation.system import SYSTEM, describe_system
 from attnmt.model.bundle import Bundle
 from attnmt.params import load_params
@@ -76,7 +77,8 @@ def project(root, tiny_model):
     for name, content in {
         "scores": SCORES,
         "signatures": signatures,
-        "train": {"steps": 9},
+        "train": {"steps": 9, "seconds": 4.5, "parameters": 1000},
+        "evaluation/health": {"faults": [], "toy": False},
     }.items():
         (root / f"reports/{name}.json").write_text(json.dumps(content))
     return root
@@ -98,6 +100,42 @@ def train(bundle):
             run.finish(bundle)
 
     return train
+
+
+@pytest.fixture
+def report(project):
+    """Change some keys of a report, such as `scores` or `evaluation/health`."""
+
+    def report(name, **changes):
+        path = project / f"reports/{name}.json"
+        write_json(path, json.loads(path.read_text()) | changes)
+
+    return report
+
+
+@pytest.fixture
+def retrain(project, register, report, tiny_model):
+    """Train and register as if under other settings, with the same weights under another key."""
+
+    def retrain(settings, bleu=50.0, derived=None):
+        config = json.loads((tiny_model / "config.json").read_text())
+        sections = {"train": {"learning_rate": None}}
+        for name, value in settings.items():
+            section, key = name.split(".")
+            sections.setdefault(section, {})[key] = value
+            if section in config["params"]:
+                config["params"][section][key] = value
+        config["params"]["train"] |= derived or {}
+        config["training_key"] = digest(config["params"])
+        write_json(project / "models/model/config.json", config)
+        write_json(project / "params.yaml", sections)
+        bundle = Bundle.open(project / "models/model")
+        with runs.live_run(bundle.training_key, bundle.params, bundle.directions) as run:
+            run.finish(bundle)
+        report("scores", bleu=bleu, chrf=round(bleu + 17.3, 2))
+        return register(**sections)
+
+    return retrain
 
 
 @pytest.fixture

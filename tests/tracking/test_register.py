@@ -14,8 +14,8 @@ from attnmt.evaluation import system
 from attnmt.params import Params
 from attnmt.stages.register import register_model
 from attnmt.tracking import registry
-from attnmt.tracking.outputs import parent_tags
 from attnmt.tracking.registry import Version, fetch, resolve
+from attnmt.tracking.results import parent_tags
 from attnmt.tracking.store import open_store
 
 NAME = "attnmt-es-en"
@@ -61,12 +61,11 @@ def test_with_nothing_to_do_mlflow_is_not_imported(train, register, store):
     assert f"{NAME}/2" in register()
 
 
-def test_a_new_beam_is_a_challenger_from_the_same_run(train, register, store, all_runs):
+def test_a_new_beam_is_a_challenger(train, register, store):
     train()
     register()
     assert "/2 @challenger" in register(decode={"beam": 2})
     assert registry.aliases(store, NAME) == {"champion": 1, "challenger": 2}
-    assert len(all_runs()) == 1
     assert '"beam":2' in (fetch("@challenger") / "decoding.json").read_text()
     for ref in (
         2,
@@ -87,11 +86,12 @@ def test_a_new_beam_is_a_challenger_from_the_same_run(train, register, store, al
             resolve(ref)
 
 
-def test_a_lost_database_is_restored_without_a_champion(
+def test_a_lost_store_is_restored_without_a_champion(
     train, register, project, bundle, empty_database, all_runs
 ):
     train()
     register()
+    shutil.rmtree("mlruns")
     shutil.copy(empty_database, project)
     assert "restored, not trained here" in register(register={"auto_promote": True})
     with open_store() as store:
@@ -205,7 +205,7 @@ def test_other_translating_code_is_another_version(train, register, project, sto
     assert "/2 @challenger" in register()
     first, second = (store.client.get_model_version(NAME, number) for number in "12")
     assert (first.description, first.tags["test_bleu"]) == (card, "51.25")
-    assert (second.tags["test_bleu"], second.run_id) == ("12.5", first.run_id)
+    assert second.tags["test_bleu"] == "12.5" and second.run_id != first.run_id
 
 
 def test_a_read_only_copy_lists_and_opens_its_models(train, register, project, monkeypatch, capsys):

@@ -8,15 +8,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from attnmt.tracking import runs, ui
-    from attnmt.tracking.store import open_store
+    from attnmt.tracking import registry, runs, ui, ui_server
+    from attnmt.tracking.overview import refresh_overview
+    from attnmt.tracking.recovery import open_registry
 
-    with open_store() as store:
+    with open_registry() as store:
         runs.close_abandoned_runs(store)
-        link = ui.runs_link(store, args.port)
+        refresh_overview(store)
+        links = [f"Runs, best first: {ui.runs_link(store, args.port)}"]
+        for model in registry.registered_models(store):
+            links.append(f"Champion and versions: {ui.model_link(store, args.port, model.name)}")
     if store.is_server:
-        print(f"The tracking server has a UI of its own: {link}")
+        print("The tracking server has a UI of its own.", *links, sep="\n")
+        print('If it shows no runs, switch from "GenAI" to "Model training" at the top left.')
         return
-    ui.check_port(args.port)
-    print(f"Starting MLflow; Ctrl-C stops it. Training runs: {link}", flush=True)
-    ui.exec_ui(store, args.port)
+    with ui_server.listen(args.port) as listener:
+        print(*links, "Ctrl-C stops the server.", sep="\n", flush=True)
+        ui_server.serve(store, listener)

@@ -18,9 +18,12 @@ from attnmt.project.record import require_matching_package
 from attnmt.tracking import runs
 from attnmt.tracking.config import RegisterConfig
 from attnmt.tracking.lineage import require_current_stages
-from attnmt.tracking.outputs import Outputs, complete_run
+from attnmt.tracking.outputs import Outputs
+from attnmt.tracking.overview import refresh_overview
 from attnmt.tracking.publish import publish
-from attnmt.tracking.store import ARTIFACTS, DATABASE, EXPERIMENT, STATE, open_store
+from attnmt.tracking.recovery import open_registry
+from attnmt.tracking.results import complete_run
+from attnmt.tracking.store import ARTIFACTS, DATABASE, EXPERIMENT, STATE
 from attnmt.tracking.ui import runs_link
 
 _SCORES = (
@@ -38,6 +41,8 @@ def register_model(
     outputs = Outputs.read(corpus, clean, decode, register)
     _delete_checkpoints(outputs.bundle.training_key)
     print(_SCORES.format(**outputs.scores))
+    for name, each in outputs.scores.get("sets", {}).items():
+        print(f"  {name}: BLEU {each['bleu']:.1f}, chrF {each['chrf']:.1f}")
     if not outputs.scores["held_out"]:
         print("No sentences were held out, so these scores mean nothing.")
     try:
@@ -67,11 +72,12 @@ def _register_unless_unchanged(outputs: Outputs) -> str:
         return summary
     if "DVC_STAGE" in os.environ:
         require_current_stages()
-    with open_store(create=True) as store:
+    with open_registry(create=True) as store:
         run_id = complete_run(store, outputs)
         summary = (
             "" if runs.current_study() else f"Registered as {publish(store, outputs, run_id)}\n"
         )
+        refresh_overview(store)
         start = "" if store.is_server else "start `attnmt ui` and "
         summary += f"To see the run, {start}open {runs_link(store, run_id=run_id)}"
     if key := _cache_key(outputs):
@@ -94,5 +100,6 @@ def _cache_key(outputs: Outputs) -> str | None:
         sorted(map(str, (root / ARTIFACTS / EXPERIMENT).glob("*/artifacts/*"))),
         (outputs.version_key, outputs.reports_digest, outputs.card_digest, outputs.register),
         runs.unregistered_marker(outputs.bundle.weights_id).exists(),
+        runs.current_experiment(),
     ]
     return sha256(ascii(facts).encode()).hexdigest()

@@ -1,9 +1,12 @@
 """A version's model card, in Markdown."""
 
 from collections.abc import Mapping
+from importlib.metadata import version as installed_version
+from typing import Any
 
 from attnmt.common.credentials import redact
 from attnmt.common.languages import language_name
+from attnmt.common.pairs import Directions
 from attnmt.tracking.lineage import ARCHIVE
 from attnmt.tracking.outputs import Outputs
 
@@ -17,15 +20,32 @@ def model_card(outputs: Outputs, tags: Mapping[str, str]) -> str:
         "Data": _data(outputs),
         "Scores": _scores(outputs),
         "Known limits": _limits(outputs),
-        "Lineage": _lineage(tags),
+        "Lineage": _lineage(outputs, tags),
     }
-    return "\n".join(
+    return f"{_summary(outputs)}\n\n" + "\n".join(
         f"### {title}\n\n" + "".join(f"- {line}\n" for line in lines)
         for title, lines in sections.items()
     )
 
 
-def _code(value: object) -> str:
+def headline(directions: Directions, scores: Mapping[str, Any], decode: Mapping[str, Any]) -> str:
+    """A card's first line, such as "es→en, BLEU 56.9, beam 5"."""
+    parts = ["→".join(direction) for direction in directions]
+    sets = {f" on {code_span(name)}": each for name, each in scores.get("sets", {}).items()}
+    parts += [f"BLEU {each['bleu']:.1f}{on}" for on, each in (sets or {"": scores}).items()]
+    parts.append("sampled" if decode.get("temperature") else f"beam {decode['beam']}")
+    return ", ".join(parts)
+
+
+def _summary(outputs: Outputs) -> str:
+    """The headline, and a paragraph on each warning."""
+    line = headline(outputs.bundle.directions, outputs.scores, outputs.decode.model_dump())
+    warnings = outputs.warnings
+    reasons = [f"**{key.capitalize()}:** {code_span(text)}" for key, text in warnings.items()]
+    return "\n\n".join([", ".join([line, *warnings]), *reasons])
+
+
+def code_span(value: object) -> str:
     """A user's words as a code span, inside which Markdown reads no markup."""
     return "`" + " ".join(redact(str(value)).replace("`", "'").split()) + "`"
 
@@ -37,22 +57,23 @@ def _model(outputs: Outputs, tags: Mapping[str, str]) -> list[str]:
         for source, target in outputs.bundle.directions
     ]
     lines.append(
-        f"Cell {_code(model.cell)}, width {model.width}, attention {_code(model.attention)}, "
-        f"units {_code(outputs.bundle.units)}; searched with {_code(outputs.decoding)}"
+        f"Cell {code_span(model.cell)}, width {model.width}, "
+        f"attention {code_span(model.attention)}, units {code_span(outputs.bundle.units)}; "
+        f"searched with {code_span(outputs.decoding)}"
     )
     if "parent.ref" in tags:
         parent = tags.get("parent.version", tags["parent.ref"])
-        lines.append(f"Fine-tuned from {_code(parent)}, whose data and licence also apply")
+        lines.append(f"Fine-tuned from {code_span(parent)}, whose data and licence also apply")
     return lines
 
 
 def _data(outputs: Outputs) -> list[str]:
     corpus = outputs.corpus
     return [
-        f"Source: {_code(corpus.source)}",
-        f"Licence: {_code(corpus.licence) if corpus.licence else 'not stated'}",
+        f"Source: {code_span(corpus.source)}",
+        f"Licence: {code_span(corpus.licence) if corpus.licence else 'not stated'}",
         *(
-            f"{split}: {facts['pairs']:,} pairs, SHA-256 {_code(facts['sha256'])}"
+            f"{split}: {facts['pairs']:,} pairs, SHA-256 {code_span(facts['sha256'])}"
             for split, facts in outputs.bundle.data.items()
         ),
     ]
@@ -60,12 +81,20 @@ def _data(outputs: Outputs) -> list[str]:
 
 def _scores(outputs: Outputs) -> list[str]:
     scores = outputs.scores
-    lines = [f"On {scores['sentences']:,} sentences, with 95% intervals"]
+    first = " of the first test set" * ("sets" in scores)
+    lines = [f"On {scores['sentences']:,} sentences{first}, with 95% intervals"]
     for key, title in METRICS.items():
         margin = f" ± {scores[f'{key}_ci']:.1f}" if f"{key}_ci" in scores else ""
-        lines.append(f"{title}: {scores[key]:.1f}{margin} {_code(outputs.signatures[key])}")
+        lines.append(f"{title}: {scores[key]:.1f}{margin} {code_span(outputs.signatures[key])}")
     for direction, each in scores.get("directions", {}).items():
         lines.append(f"{direction}: BLEU {each['bleu']:.1f}, chrF {each['chrf']:.1f}")
+    for key, kind in {"sets": "Test", "dev_sets": "Dev"}.items():
+        for name, each in scores.get(key, {}).items():
+            lines.append(
+                f"{kind} set {code_span(name)}: BLEU {each['bleu']:.1f} ± {each['bleu_ci']:.1f}, "
+                f"chrF {each['chrf']:.1f} ± {each['chrf_ci']:.1f}, "
+                f"on {each['sentences']:,} sentences"
+            )
     return lines
 
 
@@ -90,13 +119,14 @@ def _limits(outputs: Outputs) -> list[str]:
     return lines
 
 
-def _lineage(tags: Mapping[str, str]) -> list[str]:
-    lines = [f"Model id: {_code(tags['model_id'])}"]
-    lines.append(f"attnmt {tags['attnmt.version']}, translating with code {_code(tags['code'])}")
+def _lineage(outputs: Outputs, tags: Mapping[str, str]) -> list[str]:
+    lines = [f"Model id: {code_span(tags['model_id'])}"]
+    code = code_span(outputs.system["code"])
+    lines.append(f"attnmt {installed_version('attnmt')}, translating with code {code}")
     if commit := tags.get("git.commit"):
         changes = ", with uncommitted changes" if tags["git.dirty"] == "True" else ""
-        lines.append(f"Git commit: {_code(commit)}{changes}")
+        lines.append(f"Git commit: {code_span(commit)}{changes}")
     lines.append(
-        f"Exact code, params and data hashes: {_code(ARCHIVE)}, among this version's files"
+        f"Exact code, params and data hashes: {code_span(ARCHIVE)}, among this version's files"
     )
     return lines

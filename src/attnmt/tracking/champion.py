@@ -6,18 +6,16 @@ So a promotion moves the alias first and a rollback shortens the list first, and
 the two steps of either leaves a history that reads true.
 """
 
-from datetime import UTC, datetime
-
 from attnmt.common.credentials import redact
 from attnmt.errors import UserError
 from attnmt.model.bundle import Bundle
 from attnmt.tracking import registry
+from attnmt.tracking.overview import refresh_overview
 from attnmt.tracking.registry import CHALLENGER, CHAMPION
 from attnmt.tracking.store import Store
+from attnmt.tracking.versions import HISTORY, UNKNOWN, decision_tag
 
-HISTORY = "champions"
-DECISION = "decision"
-MAX_HISTORY = 500  # What fits in a tag.
+MAX_HISTORY = 400  # What fits in a tag.
 
 
 class Champion:
@@ -27,21 +25,26 @@ class Champion:
         self.store, self.name = store, name
         self.current = registry.aliases(store, name).get(CHAMPION)
 
+    @property
+    def is_unknown(self) -> bool:
+        """Whether there may have been a champion, whose alias was lost with the database."""
+        return self.current is None and self._tags().get(HISTORY) == UNKNOWN
+
     def record(self, version: int, decision: str) -> None:
         """Add a tag to the version, named by the time, which MLflow's UI shows on its page."""
-        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         self.store.client.set_model_version_tag(
-            self.name, str(version), f"{DECISION} {now}", redact(decision)
+            self.name, str(version), decision_tag(), redact(decision)
         )
+        refresh_overview(self.store)
 
     def promote(self, version: int, decision: str) -> None:
         self._require_unmoved()
         history = self._history()
         self._move(version)
         self._save([*history, version])
-        self.record(version, decision)
         if registry.aliases(self.store, self.name).get(CHALLENGER) == version:
             self.store.client.delete_registered_model_alias(self.name, CHALLENGER)
+        self.record(version, decision)
 
     def roll_back(self, reason: str) -> int:
         """Restore the last champion before this one that still exists, and return its number."""
@@ -74,7 +77,7 @@ class Champion:
         return history
 
     def _save(self, history: list[int]) -> None:
-        text = " ".join(map(str, history[-MAX_HISTORY:]))
+        text = "version " + " then ".join(map(str, history[-MAX_HISTORY:]))
         self.store.client.set_registered_model_tag(self.name, HISTORY, text)
 
     def _move(self, version: int) -> None:

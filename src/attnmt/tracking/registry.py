@@ -3,6 +3,7 @@
 import re
 import shutil
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -11,21 +12,23 @@ from typing import TYPE_CHECKING
 from attnmt import paths
 from attnmt.common.credentials import redact
 from attnmt.common.files import replacing
+from attnmt.common.pairs import named_sets
 from attnmt.common.section import Section, read_section
 from attnmt.corpus.config import CorpusConfig
 from attnmt.errors import UserError
 from attnmt.model.bundle import Bundle
 from attnmt.paths import project_root
 from attnmt.tracking.config import NAME_PATTERN, RegisterConfig
+from attnmt.tracking.recovery import open_registry
 from attnmt.tracking.store import ARTIFACTS, Store, open_store
+from attnmt.tracking.versions import DATA_FOLDER, MODEL_FOLDER
 
 if TYPE_CHECKING:
+    from mlflow.entities import Run
     from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 
 CHAMPION = "champion"
 CHALLENGER = "challenger"
-# The model folder's place inside a version's pyfunc.
-MODEL_FOLDER = "artifacts/model"
 
 _REFERENCE = re.compile(
     rf"(?:models:/(?P<name>{NAME_PATTERN})(?:/|(?=@)))?"
@@ -50,7 +53,7 @@ def resolve(ref: str | int | Version) -> Version:
             f"no model at {redact(str(ref))}: give a model folder, an alias such as @champion, "
             "a version number, models:/NAME@ALIAS or models:/NAME/VERSION"
         )
-    with open_store() as store:
+    with open_registry() as store:
         name = model_name(store, match["name"])
         known = aliases(store, name)
         if alias := match["alias"]:
@@ -69,29 +72,62 @@ def fetch(ref: str | int | Version) -> Path:
     """The version's model folder on this machine. One on a server is downloaded once."""
     version = ref if isinstance(ref, Version) else resolve(ref)
     with open_store() as store:
-        from mlflow.artifacts import download_artifacts
-
-        entry = store.client.get_model_version(version.name, str(version.version))
-        if "model_id" not in entry.tags or not entry.source:
-            raise UserError(f"{version} was not registered by attnmt")
-        source = f"{entry.source}/{MODEL_FOLDER}"
-        if source.startswith("file:"):
-            folder = Path.from_uri(source)
-            if store.database and store.is_read_only:  # Its paths may be those from before a move.
-                inner = str(folder).rpartition(f"/{ARTIFACTS}/")[2]
-                folder = store.database.parent / ARTIFACTS / inner
+        source = f"{_files(store, version)}/{MODEL_FOLDER}"
+        if folder := _local_path(store, source):
             if not folder.is_dir():
                 raise UserError(f"the files of {version} are missing from {folder}")
             return folder
         # The source holds the run's id and a hash of the content, so a copy never goes stale.
-        folder = store.state / "models" / sha256(source.encode()).hexdigest()[:32]
-        with store.lock(folder.name):
-            if not folder.exists():
-                with replacing(folder) as draft, tempfile.TemporaryDirectory() as scratch:
-                    copy = download_artifacts(source, dst_path=scratch, tracking_uri=store.uri)
-                    Bundle.open(copy)  # A damaged download must not be kept.
-                    shutil.move(copy, draft)
-        return folder
+        return _download(store, source, Bundle.open)
+
+
+def named_dev_sets(version: Version) -> dict[str, Path]:
+    """The named dev sets that were stored with the version, as files on this machine."""
+    with open_store() as store:
+        from mlflow.artifacts import list_artifacts
+
+        files = _files(store, version)
+        source = f"{files}/{DATA_FOLDER}"
+        if not (folder := _local_path(store, source)):
+            listed = list_artifacts(files, tracking_uri=store.uri)
+            if DATA_FOLDER not in [Path(file.path).name for file in listed]:
+                return {}
+            changed = store.client.get_model_version(version.name, str(version.version))
+            folder = _download(store, source, edition=changed.last_updated_timestamp)
+        return named_sets(folder, "dev")
+
+
+def _files(store: Store, version: Version) -> str:
+    """The URI of the version's files, which for a copy are those of the original."""
+    number = str(version.version)
+    if "model_id" not in store.client.get_model_version(version.name, number).tags:
+        raise UserError(f"{version} was not registered by attnmt")
+    return store.client.get_model_version_download_uri(version.name, number)
+
+
+def _local_path(store: Store, uri: str) -> Path | None:
+    if not uri.startswith("file:"):
+        return None
+    path = Path.from_uri(uri)
+    if store.database and store.is_read_only:  # Its paths may be those from before a move.
+        return store.database.parent / ARTIFACTS / str(path).rpartition(f"/{ARTIFACTS}/")[2]
+    return path
+
+
+def _download(
+    store: Store, uri: str, check: Callable[[str], object] = str, edition: object = ""
+) -> Path:
+    """A folder's copy in the cache, made once for each `edition`, and only if it passes `check`."""
+    from mlflow.artifacts import download_artifacts
+
+    folder = store.state / "models" / sha256(f"{uri}{edition}".encode()).hexdigest()[:32]
+    with store.lock(folder.name):
+        if not folder.exists():
+            with replacing(folder) as draft, tempfile.TemporaryDirectory() as scratch:
+                copy = download_artifacts(uri, dst_path=scratch, tracking_uri=store.uri)
+                check(copy)
+                shutil.move(copy, draft)
+    return folder
 
 
 def project_section[S: Section](kind: type[S], name: str) -> S:
@@ -123,10 +159,18 @@ def registered_models(store: Store) -> list[RegisteredModel]:
 
 
 def find_model(store: Store, name: str) -> RegisteredModel | None:
+    return _unless_missing(store.client.get_registered_model, name)
+
+
+def source_run(store: Store, entry: ModelVersion) -> Run | None:
+    return _unless_missing(store.client.get_run, entry.run_id) if entry.run_id else None
+
+
+def _unless_missing[T](get: Callable[[str], T], key: str) -> T | None:
     from mlflow import MlflowException
 
     try:
-        return store.client.get_registered_model(name)
+        return get(key)
     except MlflowException as error:
         if error.error_code != "RESOURCE_DOES_NOT_EXIST":
             raise

@@ -1,4 +1,4 @@
-"""One MLflow run per trained model, logged while it trains.
+"""A trained model's MLflow run, logged while it trains.
 
 Whatever fails to reach the store here is in the model folder, and the register stage logs it
 from there.
@@ -21,7 +21,9 @@ from attnmt.common.credentials import redact
 from attnmt.common.git import git
 from attnmt.common.pairs import Directions
 from attnmt.common.processes import is_alive
+from attnmt.common.section import read_yaml
 from attnmt.paths import project_root
+from attnmt.tracking.naming import base_name, new_names
 from attnmt.tracking.store import STATE, Store, open_store
 
 if TYPE_CHECKING:
@@ -37,6 +39,11 @@ SILENCE_SECONDS = 15 * 60
 
 def current_study() -> str | None:
     return os.environ.get("ATTNMT_STUDY") or None
+
+
+def current_experiment() -> str | None:
+    """The name of the DVC experiment that this stage is part of, if it is."""
+    return os.environ.get("DVC_EXP_NAME") or None
 
 
 def unregistered_marker(weights_id: str) -> Path:
@@ -66,10 +73,21 @@ def flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield prefix + key, value
 
 
-def find_runs(store: Store, tag: str, value: str) -> list[Run]:
+def find_runs(store: Store, tag: str, value: str, deleted: bool = False) -> list[Run]:
     """The runs with this tag, newest first, in the current study or outside all studies."""
-    runs = store.client.search_runs([store.experiment_id()], f"tags.`{tag}` = '{value}'")
+    from mlflow.entities import ViewType
+
+    view = ViewType.ALL if deleted else ViewType.ACTIVE_ONLY
+    runs = store.client.search_runs([store.experiment_id()], f"tags.`{tag}` = '{value}'", view)
     return [run for run in runs if run.data.tags.get("study") == current_study()]
+
+
+def rename_runs(store: Store) -> list[Run]:
+    """Bring the names of the newest thousand runs up to date, and return those runs."""
+    runs = store.client.search_runs([store.experiment_id()], max_results=1000)
+    for run_id, name in new_names(runs).items():
+        store.client.update_run(run_id, name=name)
+    return list(runs)
 
 
 def study_run(store: Store, study: str) -> str:
@@ -89,35 +107,38 @@ def study_run(store: Store, study: str) -> str:
 def open_run(store: Store, training_key: str, params: Row, directions: Directions) -> Run:
     """The run of this training if it broke off earlier, or else a new one."""
     for run in find_runs(store, "training_key", training_key):
-        if "weights_id" not in run.data.tags:
+        if {"weights_id", "model_id"}.isdisjoint(run.data.tags):
             return run
     tags = {"training_key": training_key, "mlflow.source.name": "dvc.yaml", **git_tags()}
     if study := current_study():
         tags |= {"study": study, "mlflow.parentRunId": study_run(store, study)}
-    name = _run_name(training_key, dict(flatten(params)), directions)
+    name = base_name(training_key, dict(flatten(params)), directions)
     return store.client.create_run(store.experiment_id(), tags=tags, run_name=name)
 
 
-def _run_name(training_key: str, params: Row, directions: Directions) -> str:
-    """Such as "es-en lstm-192 multi_head 3000 steps 1f0c9a", after DVC's name for an experiment."""
-    parts = [
-        os.environ.get("DVC_EXP_NAME"),
-        ",".join("-".join(direction) for direction in directions),
-        f"{params['model.cell']}-{params['model.width']}",
-        params["model.attention"],
-        params.get("train.steps") and f"{params['train.steps']} steps",
-        params.get("tokenize.parent") and "fine-tuned",
-        training_key[:6],
-    ]
-    return " ".join(filter(None, parts))[:250]
+def log_params(store: Store, run: Run, params: Row, asked: Row) -> None:
+    """Log the params that the run lacks: MLflow lets none change.
+
+    Where params.yaml (`asked`) left a value for attnmt to choose, the param stays as it was asked
+    and the choice is a `derived.` tag. So one changed setting is one changed param.
+    """
+    from mlflow.entities import Param, RunTag
+
+    asked, new, derived = dict(flatten(asked)), [], []
+    for key, used in flatten(params):
+        wanted = asked.get(key, used)
+        if wanted != used and wanted in (None, "auto"):
+            derived.append(RunTag(f"derived.{key}", redact(str(used))))
+        elif used is not None:  # The None of `train.epochs` says that it was turned into steps.
+            wanted = used
+        if key not in run.data.params:
+            new.append(Param(key, redact(str(wanted))))
+    if new:
+        store.client.log_batch(run.info.run_id, params=new, tags=derived)
 
 
-def log_params(store: Store, run: Run, params: Row) -> None:
-    """Log the params that the run lacks: MLflow lets none change."""
-    from mlflow.entities import Param
-
-    new = [(key, value) for key, value in flatten(params) if key not in run.data.params]
-    store.client.log_batch(run.info.run_id, params=[Param(k, redact(str(v))) for k, v in new])
+def asked_params() -> Row:
+    return read_yaml(paths.PARAMS) if paths.PARAMS.exists() else {}
 
 
 def log_history(store: Store, run_id: str, rows: Sequence[Row]) -> None:
@@ -203,7 +224,8 @@ class LiveRun(threading.Thread):
             run = open_run(store, self._training_key, self._params, self._directions)
             self._run_id = run.info.run_id
             client.set_tag(self._run_id, "process", f"{socket.gethostname()}:{os.getpid()}")
-            log_params(store, run, self._params)
+            log_params(store, run, self._params, asked_params())
+            rename_runs(store)
         client.set_tag(self._run_id, "heartbeat", int(time.time()))
         log_history(store, self._run_id, list(self._rows))
         if status == "RUNNING":
@@ -212,7 +234,8 @@ class LiveRun(threading.Thread):
         client.set_terminated(self._run_id, status)
         if not self._weights_id:
             return
-        holders = [run.info.run_id for run in find_runs(store, "weights_id", self._weights_id)]
+        found = find_runs(store, "weights_id", self._weights_id, deleted=True)
+        holders = [run.info.run_id for run in found]
         if not holders:
             client.set_tag(self._run_id, "weights_id", self._weights_id)
         elif self._run_id not in holders:  # Two jobs that train alike at once share a run.

@@ -7,6 +7,7 @@ only inside functions, after `open_store`.
 import logging
 import os
 import sqlite3
+import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -79,6 +80,21 @@ class Store:
     def lock(self, name: str) -> FileLock:
         return FileLock(self.state / f"{name}.lock")
 
+    def back_up(self) -> None:
+        """Copy a local database into mlruns/, if it has changed since the last copy."""
+        if not self.database or not _exists(self.database) or self.is_read_only:
+            return
+        backup = _backup(self.database)
+        try:
+            with self.lock("database"):
+                changed = self.database.stat().st_mtime_ns
+                is_current = backup.exists() and backup.stat().st_mtime_ns == changed
+                if not is_current and _has_experiment(self.database):
+                    _copy(self.database, backup)
+                    os.utime(backup, ns=(changed, changed))
+        except (OSError, sqlite3.Error) as error:
+            print(f"attnmt: could not copy {self.database} to {backup}: {error}", file=sys.stderr)
+
     def experiment_id(self) -> str:
         """The experiment that holds our runs, made on first use."""
         if (experiment := self.client.get_experiment_by_name(EXPERIMENT)) is None:
@@ -114,6 +130,7 @@ def open_store(create: bool = False) -> Iterator[Store]:
         database = None
         if uri.startswith("sqlite:"):
             database = (project_root() / (make_url(uri).database or "")).resolve()
+            _restore_if_lost(database)
             if not _exists(database):
                 if not create:
                     raise UserError(f"no MLflow store at {database}: `attnmt run` makes it")
@@ -121,7 +138,11 @@ def open_store(create: bool = False) -> Iterator[Store]:
             if _is_writable(database):
                 _follow_move(database)
             uri = _sqlite_uri(database)
-        yield Store(MlflowClient(uri, registry_uri=uri), uri, database)
+        store = Store(MlflowClient(uri, registry_uri=uri), uri, database)
+        try:
+            yield store
+        finally:
+            store.back_up()
     except (MlflowException, RequestException, SQLAlchemyError, sqlite3.Error) as error:
         raise UserError(redact(f"the MLflow store at {uri} failed: {_cause(error)}")) from None
     except ModuleNotFoundError as error:
@@ -168,6 +189,50 @@ def _create(database: Path) -> None:
         if not _exists(database):
             with replacing(database) as draft:
                 MlflowClient(_sqlite_uri(draft)).search_experiments()
+
+
+def _backup(database: Path) -> Path:
+    return database.parent / STATE / f"{database.name}.backup"
+
+
+def _copy(source: Path, target: Path) -> None:
+    """Copy a database, even one that is in use."""
+    with (
+        replacing(target) as draft,
+        closing(sqlite3.connect(source, timeout=20)) as old,
+        closing(sqlite3.connect(draft)) as new,
+    ):
+        old.backup(new)
+
+
+def _has_rows(database: Path, query: str) -> bool:
+    with closing(sqlite3.connect(database, timeout=20)) as connection:
+        return connection.execute(query).fetchone() is not None
+
+
+def _has_experiment(database: Path) -> bool:
+    query = f"SELECT 1 FROM experiments WHERE name = '{EXPERIMENT}'"
+    return _exists(database) and _has_rows(database, query)
+
+
+def _restore_if_lost(database: Path) -> None:
+    """Put the backup in the place of a database that is gone, or that MLflow has made anew."""
+    backup = _backup(database)
+    if not backup.exists() or _has_experiment(database):
+        return
+    if not any((database.parent / ARTIFACTS / EXPERIMENT).glob("*/artifacts/*")):
+        return  # Its runs were deleted too.
+    with FileLock(database.parent / STATE / "database.lock"):
+        if _has_experiment(database):
+            return
+        in_use = "SELECT 1 FROM runs UNION SELECT 1 FROM registered_models"
+        if _exists(database) and _has_rows(database, in_use):
+            raise UserError(
+                f"{database} is not the database that {ARTIFACTS}/ belongs to, and has runs or "
+                f"models of its own. Rename it, and attnmt's is restored from {backup}"
+            )
+        _copy(backup, database)
+    print(f"attnmt: {database} was lost, and is restored from {backup}", file=sys.stderr)
 
 
 def _follow_move(database: Path) -> None:

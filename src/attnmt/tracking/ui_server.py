@@ -1,0 +1,68 @@
+"""MLflow's own server, on the project's store and on loopback, with two additions.
+
+Its page opens on training runs, not on the GenAI views. And a change made in the page, such as a
+moved alias, reaches the overview and the database's backup at once.
+"""
+
+import os
+import socket
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+import uvicorn
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
+
+from attnmt.errors import UserError
+from attnmt.paths import project_root
+from attnmt.tracking.overview import refresh_overview
+from attnmt.tracking.store import ARTIFACTS, Store, open_store
+from attnmt.tracking.ui import HOST
+
+# The page keeps its mode in the browser. A mode that the user has chosen is left alone.
+_SET_MODE = """<script>localStorage["mlflow.workflowType_v1"] ??= '"machine_learning"'</script>"""
+_CHANGES = ("/registered-models/alias", "/model-versions/create", "/model-versions/delete")
+
+
+def listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server((HOST, port))
+    except (OSError, OverflowError) as error:
+        raise UserError(
+            f"cannot listen on port {port}; choose another with --port: {error}"
+        ) from None
+
+
+def serve(store: Store, listener: socket.socket) -> None:
+    """Serve until a signal stops it."""
+    from mlflow.server import constants
+
+    os.environ[constants.BACKEND_STORE_URI_ENV_VAR] = store.uri
+    os.environ[constants.ARTIFACT_ROOT_ENV_VAR] = (project_root() / ARTIFACTS).as_uri()
+    os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
+    from mlflow.server import app as flask_app
+    from mlflow.server.fastapi_app import create_fastapi_app
+
+    page = Path(str(flask_app.static_folder), "index.html").read_text(encoding="utf-8")
+    page = page.replace("<head>", f"<head>{_SET_MODE}", 1)
+    app = create_fastapi_app()
+    app.router.routes.insert(0, Route("/", lambda request: HTMLResponse(page)))
+
+    @app.middleware("http")
+    async def follow(
+        request: Request, answer: Callable[[Request], Awaitable[Response]]
+    ) -> Response:
+        response = await answer(request)
+        if request.method != "GET" and response.status_code == 200:
+            changed = request.url.path.endswith(_CHANGES)
+            await run_in_threadpool(_refresh if changed else store.back_up)
+        return response
+
+    uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+
+
+def _refresh() -> None:
+    with open_store() as store:
+        refresh_overview(store)
