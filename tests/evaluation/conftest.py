@@ -2,6 +2,7 @@ import pytest
 
 from attnmt.common.pairs import Pair
 from attnmt.corpus.synthetic import generate
+from attnmt.inference.results import Translation
 
 
 class Phrasebook:
@@ -10,10 +11,11 @@ class Phrasebook:
     def __init__(self, answer):
         self.answer = answer
 
-    def translate(self, texts, to=None):
+    def translate_bare(self, texts, to=None):
         return [self.answer(text, to) for text in texts]
 
-    translate_bare = translate
+    def details(self, texts, to=None, **options):
+        return [[Translation(self.answer(text, to), 0.0)] for text in texts]
 
 
 @pytest.fixture

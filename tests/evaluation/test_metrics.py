@@ -1,3 +1,4 @@
+import html
 from itertools import zip_longest
 
 import numpy as np
@@ -8,7 +9,7 @@ from sacrebleu.metrics import BLEU, CHRF
 
 from attnmt.common.pairs import Pair
 from attnmt.evaluation.lengths import FEWEST, bleu_by_length, buckets, word_count
-from attnmt.evaluation.metrics import bleu_counts, chrf_counts, margin
+from attnmt.evaluation.metrics import bleu_counts, chrf_counts, margin, score_outputs
 from attnmt.evaluation.sentences import Sentence, group_references
 
 texts = st.lists(st.sampled_from(["the", "cat", "sat", "Dog", ",", "ran."]), max_size=8).map(
@@ -59,6 +60,25 @@ def test_tokenizer_fits_the_target_unless_one_is_given(language, output, referen
     forced = bleu_counts([output], sentences, "none")
     assert "tok:none|" in forced.signature
     assert fitted.score() > 30 > forced.score()
+
+
+@pytest.mark.parametrize("escaped_references", [True, False])
+def test_escaped_and_tokenised_text_is_scored_by_its_own_tokens(escaped_references):
+    outputs = [
+        "it &apos;s a dog , i &apos;m sure .",
+        "we don &apos;t know , he/she and I say .",
+    ] * 2
+    references = [
+        "it &apos;s a cat , i &apos;m sure .",
+        "we don &apos;t go , he/she and I say .",
+    ] * 2
+    true = BLEU(tokenize="none").corpus_score(outputs, [references]).score
+    assert BLEU().corpus_score(outputs, [references]).score > true + 10
+    plain = [[html.unescape(text) for text in texts] for texts in (outputs, references)]
+    given = references if escaped_references else plain[1]
+    result = score_outputs(outputs, [Sentence("", [text], "de", "en") for text in given])
+    assert result.bleu.score() == pytest.approx(true) and "tok:none" in result.bleu.signature
+    assert result.chrf.score() == pytest.approx(CHRF().corpus_score(plain[0], plain[1:]).score)
 
 
 def test_a_missing_output_is_not_scored_in_silence():

@@ -6,9 +6,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from attnmt.common.pairs import write_pairs
+from attnmt.common.files import write_json
+from attnmt.common.pairs import SET_NAMES, write_pairs
 from attnmt.evaluation.config import EvaluateConfig
-from attnmt.evaluation.report import write_report
+from attnmt.evaluation.report import _summary, write_report
 from attnmt.evaluation.sentences import select_pairs
 from attnmt.translator import Translator
 
@@ -49,6 +50,46 @@ def test_the_stage_agrees_with_the_translator_and_with_sacrebleus_command(
     pictures = {path.stem for path in folder.glob("*.png")}
     assert pictures == {"attention", "bleu_by_length", "curves", "examples"}
     assert "## Worst" in (folder / "report.md").read_text()
+    assert not {"sets", "dev_sets"} & scores.keys()
+
+    health = read(folder / "health.json")
+    assert (health["faults"], health["toy"], health["dev"]["bleu_in_training"]) == ([], True, 100)
+    assert "toy model" in summary and "Training measured 100.0" in summary
+
+
+def test_each_named_set_is_scored_by_itself(tiny_model, pairs, tmp_path):
+    easy, hard = (
+        pairs[:30],
+        [pair._replace(target="Quite other words here.") for pair in pairs[30:45]],
+    )
+    sets = {"test": {"easy": easy, "hard": hard}, "dev": {"hard": easy[:12]}}
+    for split, named in sets.items():
+        (tmp_path / split).mkdir()
+        for name, rows in named.items():
+            write_pairs(tmp_path / split / f"{name}.tsv", rows)
+    write_json(tmp_path / SET_NAMES, {split: list(named) for split, named in sets.items()})
+    summary = write_report(Translator(tiny_model), splits(tmp_path, [], easy), BRIEF, tmp_path)
+
+    scores = read(tmp_path / "scores.json")
+    assert (
+        scores["bleu"] == scores["sets"]["easy"]["bleu"] > 90 > 5 > scores["sets"]["hard"]["bleu"]
+    )
+    assert [each["sentences"] for each in scores["sets"].values()] == [scores["sentences"], 15]
+    assert scores["dev_sets"]["hard"]["sentences"] == 12
+    assert [line.partition(":")[0] for line in summary.splitlines()[:3]] == [
+        "test easy",
+        "test hard",
+        "dev hard",
+    ]
+    assert "tok:13a" in read(tmp_path / "signatures.json")["sets"]["hard"]["bleu"]
+    assert len((tmp_path / "evaluation/translations-test-hard.tsv").read_text().splitlines()) == 16
+
+
+@pytest.mark.parametrize(("loss", "text"), [(-0.5, "nothing"), (0.04, "nothing"), (2, "up to 2")])
+def test_noisy_typing_never_has_a_negative_cost(loss, text):
+    names = ("bleu", "bleu_ci", "chrf", "chrf_ci", "bleu_one_reference", "bleu_bare_network")
+    [line] = _summary("test", dict.fromkeys([*names, "sentences"], 1) | {"robustness_loss": loss})
+    assert f"costs {text}" in line
 
 
 def test_with_no_test_set_the_scores_are_said_to_mean_nothing(tiny_model, pairs, tmp_path):
@@ -64,7 +105,7 @@ def test_a_model_without_attention_says_so(phrasebook, pairs, tmp_path):
     translator = phrasebook(lambda text, to: text)
     history = [{"step": 5, "train_loss": 2.0, "train_accuracy": 0.5}]
     translator.bundle = SimpleNamespace(
-        parent=None, history=lambda: history, model=SimpleNamespace(attends=False)
+        parent=None, history=lambda: history, dev=list, model=SimpleNamespace(attends=False)
     )
     assert "no attention" in write_report(
         translator, splits(tmp_path, [], pairs[:3]), BRIEF, tmp_path

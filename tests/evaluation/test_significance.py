@@ -1,7 +1,12 @@
 import pytest
 
 from attnmt.errors import UserError
-from attnmt.evaluation.significance import compare
+from attnmt.evaluation import significance
+from attnmt.evaluation.config import EvaluateConfig
+
+
+def compare(first, second, pairs):
+    return significance.compare(first, second, pairs, EvaluateConfig(resamples=200))
 
 
 @pytest.fixture
@@ -35,7 +40,7 @@ def test_identical_models_do_not_differ(wrong_on, pairs):
     result = compare(wrong_on(pairs[:40]), wrong_on(pairs[:40]), pairs)
     assert (result.bleu.low, result.bleu.gain, result.bleu.high) == (0, 0, 0)
     assert not result.bleu.better and not result.bleu.worse
-    assert result.gains == result.losses == []
+    assert result.gains == result.losses == [] and result.bleu.p == 1
 
 
 def test_one_better_sentence_is_not_significant(wrong_on, pairs):
@@ -50,3 +55,8 @@ def test_pairing_finds_a_gain_that_is_small_beside_each_scores_spread(wrong_on, 
 def test_no_sentences_is_refused(wrong_on):
     with pytest.raises(UserError, match="no sentences"):
         compare(wrong_on([]), wrong_on([]), [])
+
+
+def test_a_handful_of_sentences_proves_nothing(wrong_on, pairs):
+    result = compare(wrong_on(pairs), wrong_on([]), pairs[:3])
+    assert result.bleu.low > 0 and result.bleu.verdict == "not significant"

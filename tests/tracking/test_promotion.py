@@ -1,15 +1,17 @@
 """The gate and the commands. Sampling at a high temperature makes a real model a bad one."""
 
-from types import SimpleNamespace
+import shutil
+from pathlib import Path
 from unittest.mock import Mock
 
-import numpy as np
 import pytest
 
 from attnmt.cli import main
-from attnmt.common.pairs import Pair
+from attnmt.common.files import write_json
+from attnmt.common.pairs import SET_NAMES, Pair, write_pairs
+from attnmt.evaluation import health
 from attnmt.tracking import promotion, registry
-from attnmt.tracking.gate import judge, unseen_pairs
+from attnmt.translator import Translator
 
 NAME = "attnmt-es-en"
 WEAK = {"beam": 1, "temperature": 3.0}
@@ -28,10 +30,12 @@ def test_promote_refuse_force_and_roll_back(train, register, store, capsys):
     assert registry.aliases(store, NAME) == {"champion": 2}
     assert "promoted against version 1: significantly better" in decisions(store, 2)[0]
 
-    with pytest.raises(SystemExit, match="refused against version 2: significantly worse.*BLEU"):
+    with pytest.raises(
+        SystemExit, match="(?s)refused against version 2: significantly worse.*BLEU"
+    ):
         main(["promote", "1"])
     register(decode={"beam": 1, "seed": 2})  # Greedy search draws nothing, so this is version 2.
-    with pytest.raises(SystemExit, match=r"not significantly better.*\+0\.00"):
+    with pytest.raises(SystemExit, match=r"(?s)not significantly better.*\+0\.00"):
         main(["promote"])
     with pytest.raises(SystemExit, match="needs a --reason"):
         main(["promote", "--force"])
@@ -43,7 +47,7 @@ def test_promote_refuse_force_and_roll_back(train, register, store, capsys):
     main(["rollback", "--reason", "trial over"])
     refusal, forced, undone = decisions(store, 3)
     assert refusal.startswith("refused") and undone.endswith("version 2. Reason: trial over")
-    assert forced.startswith("promoted by force") and forced.endswith("Reason: a trial")
+    assert forced.startswith("promoted by force") and "Reason: a trial\n" in forced
 
     capsys.readouterr()
     main(["models"])
@@ -72,24 +76,56 @@ def test_compare_reads_a_users_file(project, capsys):
     assert "1 sentences" in printed and printed.count("not significant") == 2
 
 
-def trained_on(*sentences, directions=(("es", "en"),)):
-    def seen(pairs):
-        return np.array([pair.source in sentences or pair.target in sentences for pair in pairs])
+def test_a_loss_on_a_named_set_bars_until_it_is_accepted(train, register, store, bundle, capsys):
+    # The weak model's own words are the references of this set, so the better model loses on it.
+    sources = sorted({pair.source for pair in bundle.dev()})
+    weak = Translator(bundle.folder, **WEAK).translate(sources)
+    (folder := Path("data/clean/dev")).mkdir(parents=True)
+    write_pairs(
+        folder / "odd.tsv", [Pair(*row, "es", "en") for row in zip(sources, weak, strict=True)]
+    )
+    write_json(folder.parent / SET_NAMES, {"dev": ["odd"]})
+    train()
+    register(decode=WEAK)
+    shutil.rmtree("data")  # The champion has its own copy.
+    register(decode={"beam": 1}, evaluate={"resamples": 100})
 
-    return SimpleNamespace(directions=directions, seen=seen)
+    with pytest.raises(SystemExit, match="no dev set od. The sets are: odd, dev"):
+        main(["promote", "--allow-loss", "od"])
+    with pytest.raises(
+        SystemExit, match="(?s)better on dev; significantly worse on odd.*loss odd$"
+    ):
+        main(["promote"])
+    main(["promote", "--allow-loss", "odd"])
+    refusal, promotion = decisions(store, 2)
+    assert refusal.startswith("refused") and "accepted with --allow-loss on odd" in promotion
+    assert registry.aliases(store, NAME) == {"champion": 2}
+
+    capsys.readouterr()
+    main(["compare", "1", "2", "--examples", "0", "--tokenizer", "char"])
+    odd, dev = capsys.readouterr().out.split("\ndev: ")
+    assert odd.count("B is worse") == dev.count("B is better") == 2 and "tok:char" in dev
 
 
-def test_only_sentences_new_to_both_models_count():
-    rows = [("uno", "one"), ("dos", "two"), ("dos", "a pair"), ("tres", "three"), ("tres", "three")]
-    pairs = [Pair(*row, "es", "en") for row in rows] + [Pair("un", "a", "fr", "en")]
-    assert unseen_pairs(trained_on("uno"), trained_on("two"), pairs) == [pairs[3]]
+def test_a_broken_model_is_refused_though_there_is_no_champion(
+    train, register, store, monkeypatch, short_limit
+):
+    monkeypatch.setattr(health, "_why_toy", lambda *_: None)
+    train()
+    register(decode=WEAK)
+    store.client.delete_registered_model_alias(NAME, "champion")
+    with pytest.raises(SystemExit, match="refused: it is broken.*decode.temperature is 3.0"):
+        main(["promote", "1"])
+    assert registry.aliases(store, NAME) == {}
 
 
-def test_another_language_pair_is_refused():
-    french = SimpleNamespace(bundle=trained_on(directions=[("fr", "en")]))
-    verdict = judge(SimpleNamespace(bundle=trained_on()), french, 100)
-    assert not verdict.passed
-    assert verdict.text == "it translates fr to en, and the champion es to en"
+def test_a_version_that_its_run_found_broken_is_refused(train, register, report, store):
+    report("evaluation/health", faults=["It copies its source."])
+    train()
+    register()
+    with pytest.raises(SystemExit, match="it is broken. It copies its source."):
+        main(["promote", "1"])
+    assert registry.aliases(store, NAME) == {}
 
 
 def test_a_gate_that_was_interrupted_judges_on_the_next_run(train, register, store, monkeypatch):

@@ -1,11 +1,8 @@
 """`attnmt ui`, and what a user sees there in a real browser."""
 
-import shutil
 import socket
-import subprocess
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 from attnmt.cli import main
 

@@ -5,9 +5,9 @@ import pytest
 
 from attnmt import Translator, UserError
 from attnmt.common.pairs import Pair
+from attnmt.evaluation.sets import unseen_pairs
 from attnmt.model.weights import load_network
 from attnmt.text.tokenizer import Tokenizer
-from attnmt.tracking.gate import unseen_pairs
 from tests.model.variants import VARIANTS
 from tests.training.conftest import PAIRS
 

@@ -1,6 +1,7 @@
 """Options that several commands take in the same form."""
 
 import argparse
+from pathlib import Path
 
 from attnmt import paths
 
@@ -20,6 +21,27 @@ def add_settings(parser: argparse.ArgumentParser, where: str) -> None:
 def add_columns(parser: argparse.ArgumentParser, meaning: str) -> None:
     parser.add_argument(
         "--columns", type=_columns, metavar="en,es", help=f"{meaning}; _ skips a column"
+    )
+
+
+def add_data(parser: argparse.ArgumentParser, default: str) -> None:
+    """The sets to score on, and how to read and score them."""
+    parser.add_argument(
+        "--data",
+        type=Path,
+        nargs="+",
+        action="append",
+        metavar="FILE",
+        help="a corpus, or parallel files; repeat the option for more sets, each scored by itself "
+        f"(default: {default})",
+    )
+    add_columns(parser, "the languages of a table without a header (default: corpus.columns)")
+    parser.add_argument("--encoding", default="utf-8", help="of --data (default: %(default)s)")
+    parser.add_argument("--member", metavar="NAME", help="the file to read in a zip archive")
+    parser.add_argument(
+        "--tokenizer",
+        metavar="NAME",
+        help="for BLEU: 13a, intl, zh, char or none (default: evaluate.tokenizer)",
     )
 
 

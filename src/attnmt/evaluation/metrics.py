@@ -5,7 +5,7 @@ any subset or resample is scored by one sum, and no text is read twice. sacreBLE
 significance tests work this way, through the two underscored methods that are used here.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
@@ -14,6 +14,7 @@ from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.metrics.base import Metric
 
 from attnmt.common.languages import bleu_tokenizer
+from attnmt.corpus.preprocessed import is_escaped, is_tokenised, unescape
 from attnmt.evaluation.sentences import Sentence, rows_by
 
 SEED = 12345  # sacreBLEU's, so that the intervals are those of `sacrebleu --confidence`.
@@ -52,6 +53,34 @@ class Counts:
         return "; ".join(f"{name}: {text}" for name, text in self.signatures.items())
 
 
+@dataclass(frozen=True)
+class Result:
+    """A system's translations of some sentences, and both metrics' counts for them."""
+
+    sentences: Sequence[Sentence]
+    outputs: Sequence[str]
+    bleu: Counts
+    chrf: Counts
+
+    def scores(self, resamples: int, rows: Sequence[int] | None = None) -> dict[str, float]:
+        """BLEU and chrF, and half the width of each one's 95% interval."""
+        scores = {}
+        for name, counts in {"bleu": self.bleu, "chrf": self.chrf}.items():
+            scores[name] = round(counts.score(rows), 2)
+            scores[f"{name}_ci"] = round(margin(counts.resampled(resamples, rows)), 2)
+        return scores
+
+    def signatures(self) -> dict[str, str]:
+        return {"bleu": self.bleu.signature, "chrf": self.chrf.signature}
+
+
+def score_outputs(
+    outputs: Sequence[str], sentences: Sequence[Sentence], tokenizer: str | None = None
+) -> Result:
+    bleu = bleu_counts(outputs, sentences, tokenizer)
+    return Result(sentences, outputs, bleu, chrf_counts(outputs, sentences))
+
+
 def interval(resampled: np.ndarray) -> tuple[float, float]:
     """The ends of the central 95% of the resampled scores."""
     ordered = np.sort(resampled)
@@ -66,35 +95,54 @@ def margin(resampled: np.ndarray) -> float:
 
 
 def bleu_counts(
-    outputs: Sequence[str], sentences: Sequence[Sentence], tokenizer: str | None = None
+    outputs: Sequence[str],
+    sentences: Sequence[Sentence],
+    tokenizer: str | None = None,
+    fold: Callable[[str], str] = str,
 ) -> Counts:
-    """Without a `tokenizer`, each sentence is split by the one that fits its target language."""
-    languages = {sentence.direction: sentence.target_lang for sentence in sentences}
-    metrics = {
-        # `force` silences a warning about text that was tokenised already, as Multi30k's is.
-        direction: BLEU(tokenize=tokenizer or bleu_tokenizer(language), force=True)
-        for direction, language in languages.items()
-    }
-    return _count(outputs, sentences, dict(metrics))
+    """Without a `tokenizer`, each direction gets the one that fits its references.
+
+    `fold` is applied to outputs and references alike, to make the score blind to case, say.
+    """
+
+    def metric(references: list[str], language: str) -> Metric:
+        # `force` silences a warning about text that was tokenised already.
+        return BLEU(tokenize=tokenizer or fitting_tokenizer(references, language), force=True)
+
+    return _count(outputs, sentences, metric, fold)
 
 
 def chrf_counts(outputs: Sequence[str], sentences: Sequence[Sentence]) -> Counts:
-    directions = {sentence.direction for sentence in sentences}
-    return _count(outputs, sentences, {direction: CHRF() for direction in directions})
+    return _count(outputs, sentences, lambda *_: CHRF())
 
 
 def _count(
-    outputs: Sequence[str], sentences: Sequence[Sentence], metrics: dict[str, Metric]
+    outputs: Sequence[str],
+    sentences: Sequence[Sentence],
+    metric_for: Callable[[list[str], str], Metric],
+    fold: Callable[[str], str] = str,
 ) -> Counts:
+    """Count each direction by itself, with the metric for its references and their language."""
     if not sentences or len(outputs) != len(sentences):
         raise ValueError(f"cannot score {len(outputs)} outputs for {len(sentences)} sentences")
     counts: dict[int, list[int]] = {}
     signatures = {}
     for direction, rows in rows_by(sentence.direction for sentence in sentences).items():
-        metric = metrics[direction]
+        texts = [outputs[row] for row in rows]
+        references = [text for row in rows for text in sentences[row].references]
+        metric = metric_for(references, sentences[rows[0]].target_lang)
+        # `&apos;` would count as three tokens and six characters, all of them easy to match.
+        read = unescape if is_escaped(references) or is_escaped(texts) else str
+        plain = [[fold(read(text)) for text in sentences[row].references] for row in rows]
         # Missing references are padded with None. An empty string would count as a reference.
-        streams = list(zip_longest(*(sentences[row].references for row in rows)))
-        found = metric._extract_corpus_statistics([outputs[row] for row in rows], streams)
+        streams = list(zip_longest(*plain))
+        found = metric._extract_corpus_statistics([fold(read(text)) for text in texts], streams)
         counts.update(zip(rows, found, strict=True))
         signatures[direction] = str(metric.get_signature())
     return Counts(metric, np.array([counts[row] for row in range(len(sentences))]), signatures)
+
+
+def fitting_tokenizer(references: Sequence[str], language: str) -> str:
+    """The language's tokenizer, or `none` where it would split tokenised words a second time."""
+    tokenizer = bleu_tokenizer(language)
+    return "none" if tokenizer == "13a" and is_tokenised(references) else tokenizer

@@ -1,25 +1,30 @@
-"""Evaluate a model on a project's test set, and write everything down."""
+"""Evaluate a model on a project's held-out sets, and write everything down."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from attnmt.common.files import write_json
-from attnmt.common.pairs import Pair
+from attnmt.common.pairs import Pair, named_sets, read_pairs
 from attnmt.evaluation.charts import draw_curves, draw_lengths
 from attnmt.evaluation.config import EvaluateConfig
 from attnmt.evaluation.examples import attention_of, best_and_worst, draw_examples, for_heat_maps
+from attnmt.evaluation.health import check_health
 from attnmt.evaluation.heatmap import draw_attention
 from attnmt.evaluation.lengths import bleu_by_length
 from attnmt.evaluation.markdown import markdown_table
 from attnmt.evaluation.scores import Scored, score
-from attnmt.evaluation.sentences import select_pairs
+from attnmt.evaluation.sentences import new_to_parent, select_pairs
+from attnmt.evaluation.system import HEALTH
 
 if TYPE_CHECKING:
     from attnmt.inference.folder_translator import FolderTranslator
 
 NO_ATTENTION = "This model has no attention, so there are no heat maps."
+# Where scores.json and signatures.json keep each split's named sets.
+SET_KEYS = {"test": "sets", "dev": "dev_sets"}
 
 
 def write_report(
@@ -45,24 +50,53 @@ def write_report(
     else:
         notes.append(NO_ATTENTION)
 
-    named = {"test": figures} | figures.get("directions", {})
-    lines = [*(_summary(name, each) for name, each in named.items()), *notes]
+    first = next(iter(named_sets(data, "test")), None) if selection.held_out else None
+    lines = _summary(f"test {first}" if first else "test", figures)
+    figures |= {"held_out": int(selection.held_out), "left_out": selection.left_out}
+    signatures: dict[str, Any] = scored.signatures()
+    for split, key in SET_KEYS.items():
+        for name, path in named_sets(data, split).items():
+            pairs = list(read_pairs(path))
+            if not (unseen := new_to_parent(translator.bundle, pairs)):
+                notes.append(f"{split} {name} is not scored, as the parent model saw all of it.")
+                continue
+            done = (split, name) == ("test", first)
+            each = scored if done else score(translator, unseen, config.tokenizer, probe=False)
+            own = each.figures(config.resamples) | {"left_out": len(pairs) - len(unseen)}
+            figures.setdefault(key, {})[name] = own
+            signatures.setdefault(key, {})[name] = each.signatures()
+            if not done:
+                _write_translations(each, folder / f"translations-{split}-{name}.tsv")
+                lines += _summary(f"{split} {name}", own)
+
+    # Promotion rests on this check, so it reads the test set only if there is no dev set.
+    held_out = translator.bundle.dev() or (selection.pairs if selection.held_out else [])
+    health = check_health(translator, held_out)
+    write_json(folder / HEALTH.name, asdict(health))
+    lines += [*notes, *health.lines()]
     tables = [f"## {name}\n\n{markdown_table(rows)}" for name, rows in examples.items()]
     text = "\n\n".join(["# Evaluation", *lines, *tables])
     (folder / "report.md").write_text(text + "\n", encoding="utf-8")
-    figures |= {"held_out": int(selection.held_out), "left_out": selection.left_out}
-    for name, content in {"signatures": scored.signatures(), "scores": figures}.items():
+    for name, content in {"signatures": signatures, "scores": figures}.items():
         write_json(reports / f"{name}.json", content)
     return "\n".join(lines)
 
 
-def _summary(name: str, figures: dict[str, Any]) -> str:
-    return (
-        "{name}: BLEU {bleu:.1f} ± {bleu_ci:.1f} ({bleu_one_reference:.1f} with one reference) "
-        "and chrF {chrf:.1f} ± {chrf_ci:.1f} on {sentences:,} sentences; "
-        "noisy typing costs {robustness_loss:.1f} BLEU; "
-        "the bare network scores {bleu_bare_network:.1f}."
-    ).format(name=name, **figures)
+def _summary(name: str, figures: dict[str, Any]) -> list[str]:
+    """A line for the set, and one for each of its directions if it has several."""
+    line = "BLEU {bleu:.1f} ± {bleu_ci:.1f} ({bleu_one_reference:.1f} with one reference) "
+    line += "and chrF {chrf:.1f} ± {chrf_ci:.1f} on {sentences:,} sentences."
+    if figures.get("left_out"):
+        line += " Pairs left out, as the parent model saw them: {left_out:,}."
+    if "robustness_loss" in figures:
+        loss = round(figures["robustness_loss"], 1)
+        line += " The network alone, without the handling of text, scores {bleu_bare_network:.1f}."
+        line += " Typing without accents or full stops, in lower case or capitals, costs "
+        line += f"up to {loss} BLEU." if loss > 0 else "nothing."
+    lines = [f"{name}: {line.format(**figures)}"]
+    for direction, each in figures.get("directions", {}).items():
+        lines += _summary(f"{name}, {direction}", each)
+    return lines
 
 
 def _write_translations(scored: Scored, path: Path) -> None:

@@ -1,4 +1,4 @@
-"""Translate a test set, and work out every figure that is reported for it."""
+"""Translate a held-out set, and work out the figures that the evaluate stage reports for it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,8 +8,14 @@ import regex
 
 from attnmt.common.folding import add_noise
 from attnmt.common.pairs import Pair
-from attnmt.evaluation.metrics import Counts, bleu_counts, chrf_counts, margin
-from attnmt.evaluation.sentences import Sentence, group_references, rows_by, translate_sentences
+from attnmt.evaluation.metrics import Counts, Result, bleu_counts, score_outputs
+from attnmt.evaluation.sentences import (
+    Sentence,
+    group_references,
+    one_reference,
+    rows_by,
+    translate_sentences,
+)
 
 if TYPE_CHECKING:
     from attnmt.inference.folder_translator import FolderTranslator
@@ -24,23 +30,36 @@ _PUNCTUATION = regex.compile(r"\p{P}+")
 
 
 @dataclass(frozen=True)
-class Scored:
-    """A translated test set. `one_reference` has a row per pair; the rest, per sentence."""
+class Probes:
+    """BLEU of the `network` alone, and without case and punctuation for each style of input."""
+
+    network: Counts
+    styles: dict[str, Counts]
+
+    def figures(self, served: float, rows: Sequence[int]) -> dict[str, float]:
+        network = self.network.score(rows)
+        styles = {style: counts.score(rows) for style, counts in self.styles.items()}
+        return {
+            "bleu_bare_network": network,
+            "serving_loss": network - served,
+            "robustness_loss": styles["tidy"] - min(styles[style] for style in STYLES),
+            **{f"robustness_bleu_{style}": score for style, score in styles.items()},
+        }
+
+
+@dataclass(frozen=True)
+class Scored(Result):
+    """A translated set. `one_reference` has a row per pair; the other counts, per sentence."""
 
     pairs: Sequence[Pair]
     pair_outputs: list[str]
     one_reference: Counts
-    sentences: list[Sentence]
-    outputs: list[str]
-    bleu: Counts
-    chrf: Counts
-    network: Counts
-    bare: dict[str, Counts]
+    probes: Probes | None
 
     def figures(self, resamples: int) -> dict[str, Any]:
         """Scores of the whole and, when there are several, of each direction."""
         sentence_rows = rows_by(sentence.direction for sentence in self.sentences)
-        pair_rows = rows_by(_alone(pair).direction for pair in self.pairs)
+        pair_rows = rows_by(row.direction for row in one_reference(self.pairs))
         figures = self._figures(range(len(self.sentences)), range(len(self.pairs)), resamples)
         if len(sentence_rows) > 1:
             figures["directions"] = {
@@ -50,24 +69,13 @@ class Scored:
         return figures
 
     def signatures(self) -> dict[str, str]:
-        return {
-            "bleu": self.bleu.signature,
-            "chrf": self.chrf.signature,
-            "bleu_one_reference": self.one_reference.signature,
-        }
+        return super().signatures() | {"bleu_one_reference": self.one_reference.signature}
 
     def _figures(self, rows: Sequence[int], pairs: Sequence[int], resamples: int) -> dict[str, Any]:
-        bare = {style: counts.score(rows) for style, counts in self.bare.items()}
         figures = {
-            "bleu": self.bleu.score(rows),
-            "bleu_ci": margin(self.bleu.resampled(resamples, rows)),
-            "chrf": self.chrf.score(rows),
-            "chrf_ci": margin(self.chrf.resampled(resamples, rows)),
+            **self.scores(resamples, rows),
             "bleu_one_reference": self.one_reference.score(pairs),
-            "bleu_bare_network": self.network.score(rows),
-            "serving_loss": self.network.score(rows) - self.bleu.score(rows),
-            "robustness_loss": bare["tidy"] - min(bare[style] for style in STYLES),
-            **{f"robustness_bleu_{style}": score for style, score in bare.items()},
+            **(self.probes.figures(self.bleu.score(rows), rows) if self.probes else {}),
             "sentences": len(rows),
             "pairs": len(pairs),
         }
@@ -75,50 +83,42 @@ class Scored:
 
 
 def score(
-    translator: FolderTranslator, pairs: Sequence[Pair], tokenizer: str | None = None
+    translator: FolderTranslator,
+    pairs: Sequence[Pair],
+    tokenizer: str | None = None,
+    probe: bool = True,
 ) -> Scored:
-    """Each source is translated once, however many pairs it is in, and once in each style."""
-    sentences = group_references(pairs)
+    """Translate and score the pairs. To `probe` takes three more translations of each source."""
+    sentences, rows = group_references(pairs), one_reference(pairs)
     outputs = translate_sentences(translator, sentences)
     found = {(s.source, s.direction): text for s, text in zip(sentences, outputs, strict=True)}
-    rows = [_alone(pair) for pair in pairs]
     pair_outputs = [found[row.source, row.direction] for row in rows]
-
-    typed = {style: translate_sentences(translator, retype(sentences, style)) for style in STYLES}
+    result = score_outputs(outputs, sentences, tokenizer)
     return Scored(
+        **vars(result),
         pairs=pairs,
         pair_outputs=pair_outputs,
         one_reference=bleu_counts(pair_outputs, rows, tokenizer),
-        sentences=sentences,
-        outputs=outputs,
-        bleu=bleu_counts(outputs, sentences, tokenizer),
-        chrf=chrf_counts(outputs, sentences),
-        network=bleu_counts(
-            translate_sentences(translator, sentences, bare=True), sentences, tokenizer
-        ),
-        bare={
-            style: bare_counts(texts, sentences, tokenizer)
-            for style, texts in {"tidy": outputs, **typed}.items()
-        },
+        probes=_probe(translator, result, tokenizer) if probe else None,
     )
 
 
-def _alone(pair: Pair) -> Sentence:
-    """The pair as a sentence with one reference."""
-    return Sentence(pair.source, [pair.target], pair.source_lang, pair.target_lang)
+def _probe(translator: FolderTranslator, served: Result, tokenizer: str | None) -> Probes:
+    sentences = served.sentences
+    typed = {style: translate_sentences(translator, retype(sentences, style)) for style in STYLES}
+    return Probes(
+        bleu_counts(translate_sentences(translator, sentences, bare=True), sentences, tokenizer),
+        {
+            style: bleu_counts(texts, sentences, tokenizer, _fold)
+            for style, texts in {"tidy": served.outputs, **typed}.items()
+        },
+    )
 
 
 def retype(sentences: Sequence[Sentence], style: str) -> list[Sentence]:
     return [each._replace(source=STYLES[style](each.source)) for each in sentences]
 
 
-def bare_counts(
-    outputs: Sequence[str], sentences: Sequence[Sentence], tokenizer: str | None
-) -> Counts:
-    """BLEU without case and punctuation, since a translation may well mirror its source's."""
-    bare = [each._replace(references=list(map(_bare, each.references))) for each in sentences]
-    return bleu_counts(list(map(_bare, outputs)), bare, tokenizer)
-
-
-def _bare(text: str) -> str:
+def _fold(text: str) -> str:
+    """Without case and punctuation, since a translation may well mirror its source's."""
     return _PUNCTUATION.sub("", text.casefold())

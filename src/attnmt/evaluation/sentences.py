@@ -38,6 +38,11 @@ def group_references(pairs: Iterable[Pair]) -> list[Sentence]:
     ]
 
 
+def one_reference(pairs: Iterable[Pair]) -> list[Sentence]:
+    """One sentence per pair, as sacreBLEU reads a file of references."""
+    return [Sentence(source, [target], *direction) for source, target, *direction in pairs]
+
+
 def rows_by(labels: Iterable[str]) -> dict[str, list[int]]:
     """The positions at which each label occurs."""
     rows = defaultdict(list)
@@ -49,13 +54,17 @@ def rows_by(labels: Iterable[str]) -> dict[str, list[int]]:
 def translate_sentences(
     translator: FolderTranslator, sentences: Sequence[Sentence], bare: bool = False
 ) -> list[str]:
-    """Translate each sentence into its own target language: as served, or by the `bare` network."""
+    """Translate each source once, into its own language: as served, or by the `bare` network."""
     outputs = [""] * len(sentences)
     for language, rows in rows_by(sentence.target_lang for sentence in sentences).items():
-        translate = translator.translate_bare if bare else translator.translate
-        texts = translate([sentences[row].source for row in rows], to=language)
-        for row, text in zip(rows, texts, strict=True):
-            outputs[row] = text
+        sources = list(dict.fromkeys(sentences[row].source for row in rows))
+        if bare:
+            texts = translator.translate_bare(sources, language)
+        else:  # `translate` would log its doubts, by numbers that are no file's lines.
+            texts = [best.text for (best,) in translator.details(sources, language, scored=False)]
+        found = dict(zip(sources, texts, strict=True))
+        for row in rows:
+            outputs[row] = found[sentences[row].source]
     return outputs
 
 
@@ -79,11 +88,16 @@ class Selection:
         return notes
 
 
+def new_to_parent(bundle: Bundle, pairs: list[Pair]) -> list[Pair]:
+    """Without what a fine-tuned model's parent saw. `clean` keeps the rest out of training."""
+    if not (bundle.parent and pairs):
+        return pairs
+    return [pair for pair, seen in zip(pairs, bundle.seen(pairs), strict=True) if not seen]
+
+
 def select_pairs(bundle: Bundle, folder: Path) -> Selection:
     """The test pairs in `folder` that are new to the model; failing those, training pairs."""
     test = list(read_pairs(folder / "test.tsv"))
-    unseen = test
-    if bundle.parent and test:
-        unseen = [pair for pair, seen in zip(test, bundle.seen(test), strict=True) if not seen]
+    unseen = new_to_parent(bundle, test)
     pairs = unseen or list(islice(read_pairs(folder / "train.tsv"), MOST_TRAINING_PAIRS))
     return Selection(pairs, held_out=bool(unseen), left_out=len(test) - len(unseen))

@@ -1,4 +1,4 @@
-"""Is one model better than another? A paired bootstrap on the same sentences."""
+"""Is one system better than another? A paired bootstrap on the same sentences."""
 
 import time
 from collections.abc import Sequence
@@ -9,22 +9,27 @@ import numpy as np
 
 from attnmt.common.pairs import Pair
 from attnmt.errors import UserError
-from attnmt.evaluation.config import RESAMPLES
-from attnmt.evaluation.metrics import Counts, bleu_counts, chrf_counts, interval
+from attnmt.evaluation.config import EvaluateConfig
+from attnmt.evaluation.metrics import Counts, Result, interval, score_outputs
 from attnmt.evaluation.sentences import Sentence, group_references, translate_sentences
 
 if TYPE_CHECKING:
     from attnmt.inference.folder_translator import FolderTranslator
 
+# Resamples of a handful of sentences are all alike, so that any difference would look certain.
+FEWEST_SENTENCES = 10
+
 
 @dataclass(frozen=True)
 class Difference:
-    """Both models' scores, and the 95% interval of second minus first."""
+    """Both systems' scores, the 95% interval of second minus first, and sacreBLEU's p-value."""
 
     first: float
     second: float
     low: float
     high: float
+    p: float
+    sentences: int
     signature: str
 
     @property
@@ -33,12 +38,16 @@ class Difference:
 
     @property
     def better(self) -> bool:
-        """The second model wins by more than chance. Identical models never do."""
-        return self.gain > 0 and self.low > 0
+        """The second system wins by more than chance. Identical systems never do."""
+        return self.sentences >= FEWEST_SENTENCES and self.gain > 0 and self.low > 0
 
     @property
     def worse(self) -> bool:
-        return self.gain < 0 and self.high < 0
+        return self.sentences >= FEWEST_SENTENCES and self.gain < 0 and self.high < 0
+
+    @property
+    def verdict(self) -> str:
+        return "better" if self.better else "worse" if self.worse else "not significant"
 
 
 @dataclass(frozen=True)
@@ -69,7 +78,7 @@ def compare(
     first: FolderTranslator,
     second: FolderTranslator,
     pairs: Sequence[Pair],
-    *,
+    config: EvaluateConfig,
     examples: int = 5,
 ) -> Comparison:
     """Translate with both models. Pairs that share a source count as one sentence."""
@@ -78,10 +87,9 @@ def compare(
         raise UserError("there are no sentences to compare the models on")
     before, first_speed = _timed(first, sentences)
     after, second_speed = _timed(second, sentences)
-    bleu = [bleu_counts(outputs, sentences) for outputs in (before, after)]
-    chrf = [chrf_counts(outputs, sentences) for outputs in (before, after)]
+    old, new = (score_outputs(texts, sentences, config.tokenizer) for texts in (before, after))
 
-    gains = chrf[1].sentence_scores() - chrf[0].sentence_scores()
+    gains = new.chrf.sentence_scores() - old.chrf.sentence_scores()
     changes = [
         Change(sentences[row].source, sentences[row].references, before[row], after[row], gain)
         for row in np.argsort(gains, kind="stable")
@@ -89,8 +97,7 @@ def compare(
     ]
     return Comparison(
         sentences=len(sentences),
-        bleu=difference(*bleu),
-        chrf=difference(*chrf),
+        **differences(old, new, config.resamples),
         first_speed=first_speed,
         second_speed=second_speed,
         gains=[change for change in reversed(changes) if change.gain > 0][:examples],
@@ -98,10 +105,21 @@ def compare(
     )
 
 
-def difference(first: Counts, second: Counts) -> Difference:
+def differences(first: Result, second: Result, resamples: int) -> dict[str, Difference]:
+    return {
+        "bleu": _difference(first.bleu, second.bleu, resamples),
+        "chrf": _difference(first.chrf, second.chrf, resamples),
+    }
+
+
+def _difference(first: Counts, second: Counts, resamples: int) -> Difference:
     """Score both on the same resamples, so that a hard draw is hard for both and cancels out."""
-    low, high = interval(second.resampled(RESAMPLES) - first.resampled(RESAMPLES))
-    return Difference(first.score(), second.score(), low, high, first.signature)
+    before, after = first.score(), second.score()
+    gains = second.resampled(resamples) - first.resampled(resamples)
+    # As `sacrebleu --paired-bs`, but a tie counts: there, identical systems get the smallest p.
+    as_large = np.sum(np.abs(gains) - np.abs(gains).mean() >= abs(after - before))
+    p = float(as_large + 1) / (resamples + 1)
+    return Difference(before, after, *interval(gains), p, len(first.table), first.signature)
 
 
 def _timed(translator: FolderTranslator, sentences: Sequence[Sentence]) -> tuple[list[str], float]:

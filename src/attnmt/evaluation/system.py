@@ -6,6 +6,7 @@ from attnmt.decoding.config import DecodeConfig
 from attnmt.model.bundle import Bundle
 
 SYSTEM = paths.REPORTS / "evaluation" / "system.json"
+HEALTH = paths.REPORTS / "evaluation" / "health.json"
 
 
 def describe_system(bundle: Bundle, decode: DecodeConfig) -> dict[str, str]:

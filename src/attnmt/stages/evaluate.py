@@ -14,7 +14,7 @@ from attnmt.model.bundle import Bundle
 
 
 def evaluate_model(decode: DecodeConfig, evaluate: EvaluateConfig) -> dict[str, Any]:
-    """Score the test set through the translator that serves it. Returns reports/scores.json."""
+    """Score and check the model, through the translator that serves it. Returns scores.json."""
     bundle = Bundle.open(paths.MODEL)
     system = describe_system(bundle, decode)
     translator = FolderTranslator(bundle, **decode.model_dump())
