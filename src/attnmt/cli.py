@@ -19,7 +19,7 @@ COMMANDS = {
     "promote": "make a version the champion, if it wins on a dev set and loses on none",
     "rollback": "restore the previous champion",
     "serve": "serve a model over HTTP",
-    "study": "run a group of experiments, and tabulate them",
+    "study": "compare settings over several seeds, as DVC experiments",
 }
 
 

@@ -1,4 +1,4 @@
-"""Both studies through the real DVC and MLflow, as a user with no git identity runs them."""
+"""Studies through the real DVC and MLflow, as a user with no git identity runs them."""
 
 import os
 import subprocess
@@ -63,7 +63,7 @@ def test_size_study_on_the_users_file_leaves_model_and_aliases_alone(project):
     assert table["pairs"][0] == 300 < table["pairs"][1]
     assert (folder / "bleu_by_size.png").is_file()
     report = (folder / "report.md").read_text()
-    assert "| Mañana no trabajo |" in report and "test sets differ" not in report
+    assert "| Mañana no trabajo |" in report and "sets differ" not in report
     assert len(runs_of(project, folder.name)) == 2
 
     assert [file.read_bytes() for file in files] == before
@@ -84,6 +84,25 @@ def test_attention_study_with_two_jobs_as_a_projects_first_use(project):
     assert len({run.data.tags["mlflow.parentRunId"] for run in runs}) == 1
     assert not store(project).search_registered_models()
     assert not (project / "models/model").exists()
+
+
+def test_any_setting_over_seeds(project):
+    (project / "tiny.yaml").write_text(TINY)
+    corpus = ["-S", "corpus.source=synthetic", "-S", "corpus.synthetic_pairs=600"]
+    assert attnmt(project, "run", "--preset", "tiny.yaml", *corpus, "--no-run").returncode == 0
+    folder, table = run_study(project, "--vary", "model.width=16,48", "--seeds", "2", "--jobs", "2")
+    assert table[["model.width", "seed"]].to_numpy().tolist() == [
+        [16, 1],
+        [16, 2],
+        [48, 1],
+        [48, 2],
+    ]
+    assert table["parameters"][0] == table["parameters"][1] < table["parameters"][2]
+    assert set(table["steps"]) == {20} and table["chrF"].is_unique
+    means = pd.read_csv(folder / "means.csv")
+    assert means["test chrF mean"][1] == pytest.approx(table["chrF"][2:].mean())
+    assert len(runs_of(project, folder.name)) == 4
+    assert not store(project).search_registered_models()
 
 
 def test_a_failed_experiment_ends_the_study_with_its_cause(project):

@@ -6,7 +6,7 @@ from attnmt.params import Params, load_params
 from attnmt.project.edit import write_params
 from attnmt.project.presets import defaults, merge, read_preset
 from attnmt.studies.experiments import overrides
-from attnmt.studies.study import plan
+from attnmt.studies.plan import parse_grid, plan, plan_grid, with_seeds
 
 USERS = merge(
     defaults(),
@@ -63,3 +63,42 @@ def test_dvc_reads_the_overrides_back_to_the_letter(tmp_path, change):
     wanted = Params.parse(change, "the test")
     apply_overrides(path, list(overrides(USERS, wanted)))
     assert load_params(path) == wanted
+
+
+def test_a_grid_varies_the_projects_own_params_and_seeds_follow_its_own():
+    grid = parse_grid(["model.width=128, 256", "train.dropout=null,1e-1"])
+    variants = plan_grid(grid, USERS | {"mine": {"a": 1}}, None, ["decode.beam=2"])
+    assert {name: (each.model.width, each.train.dropout) for name, each in variants.items()} == {
+        "128, null": (128, None),
+        "128, 0.1": (128, 0.1),
+        "256, null": (256, None),
+        "256, 0.1": (256, 0.1),
+    }
+    seeded = with_seeds(variants["256, 0.1"], 3)
+    assert [each.train.seed for each in seeded] == [5, 6, 7]
+    assert {(each.train.steps, each.decode.beam) for each in seeded} == {(99_999, 2)}
+    assert plan_grid(grid, USERS, "quick", [])["128, null"].train.steps == 1350
+
+
+def test_values_may_be_lists_words_and_urls():
+    assert parse_grid(["corpus.source=[a.tsv,b c.tsv],https://example.org/a.zip,none"]) == {
+        "corpus.source": [["a.tsv", "b c.tsv"], "https://example.org/a.zip", "none"]
+    }
+
+
+@pytest.mark.parametrize(
+    ("options", "settings", "message"),
+    [
+        (["model.width=128"], [], "two or more values"),
+        (["width=1,2"], [], "section.key="),
+        (["model.width=[1,2"], [], "two or more values"),
+        (["model.width=64,64"], [], "each of its values once"),
+        (["model.wdth=64,128"], [], "model.wdth: unknown key"),
+        (["model.cell=gru,lsmt"], [], "for lsmt"),
+        (["model.width=64,128"], ["tokenize.parent=1"], "tokenize.parent fixes"),
+        ([f"train.steps={','.join(map(str, range(1, 300)))}"], [], "200 experiments"),
+    ],
+)
+def test_a_bad_grid_is_refused_before_anything_runs(options, settings, message):
+    with pytest.raises(UserError, match=message):
+        plan_grid(parse_grid(options), USERS, None, settings)

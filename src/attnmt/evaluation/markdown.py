@@ -15,9 +15,13 @@ def markdown_table(table: pd.DataFrame) -> str:
     return "\n".join(f"| {' | '.join(cells)} |" for cells in [header, rule, *body])
 
 
+def markdown_text(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+
+
 def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:,.1f}"
     if isinstance(value, int):
         return f"{value:,}"
-    return _MARKUP.sub(r"\\\g<0>", " ".join(str(value).split()))
+    return markdown_text(str(value))

@@ -1,35 +1,42 @@
 """A study from start to end. The project's params, model and aliases stay as they were."""
 
+import re
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from attnmt import paths
 from attnmt.common.section import read_yaml
-from attnmt.params import Params, StudiesConfig
-from attnmt.project.edit import parse_setting
-from attnmt.project.presets import USERS_SECTIONS, defaults, merge, read_preset
-from attnmt.project.record import require_matching_package
+from attnmt.params import Params
 from attnmt.studies.experiments import overrides, run_experiments
 from attnmt.studies.outcome import read_outcome
+from attnmt.studies.plan import STUDIES, require_few, with_seeds
 from attnmt.studies.write_up import write_up
 
 LOGS = Path(".dvc/tmp/studies")
 
-Values = dict[str, Any]
 
+def run_study(root: Path, study: str, variants: Mapping[str, Params], seeds: int, jobs: int) -> str:
+    """Run each variant with each seed, and return the report, which gets a folder of its own.
 
-def run_study(root: Path, study: str, preset: str, settings: Sequence[str], jobs: int) -> str:
-    """Run a study and return its report, which gets a folder of its own each time."""
-    require_matching_package(root)
+    `study` says what varies: a ready-made study's name, or the keys.
+    """
+    require_few(len(variants) * seeds)
+    name = f"{_slug(study)}-{time.strftime('%Y%m%d-%H%M%S')}"
+    runs: dict[str, dict[str, Params]] = {}
+    for number, (variant, params) in enumerate(variants.items(), 1):
+        # Two values may have one slug, so the number tells them apart.
+        label = variant if study in STUDIES else _slug(f"{number} {variant}")
+        runs[variant] = {
+            f"{name}-{label}" + f"-seed{each.train.seed}" * (seeds > 1): each
+            for each in with_seeds(params, seeds)
+        }
     current = read_yaml(root / paths.PARAMS)
-    variants = plan(study, current, preset, settings)
-    name = f"{study}-{time.strftime('%Y%m%d-%H%M%S')}"
     experiments = {
-        f"{name}-{variant}": list(overrides(current, params))
-        for variant, params in variants.items()
+        experiment: list(overrides(current, params))
+        for group in runs.values()
+        for experiment, params in group.items()
     }
     run_experiments(root, name, experiments, root / LOGS, jobs)
 
@@ -37,42 +44,13 @@ def run_study(root: Path, study: str, preset: str, settings: Sequence[str], jobs
     folder.mkdir(parents=True)
     with TemporaryDirectory() as scratch:
         outcomes = {
-            variant: read_outcome(root, experiment, params, Path(scratch))
-            for experiment, (variant, params) in zip(experiments, variants.items(), strict=True)
+            variant: [read_outcome(root, *run, Path(scratch)) for run in group.items()]
+            for variant, group in runs.items()
         }
-        report = write_up(study, outcomes, next(iter(variants.values())), folder)
+        report = write_up(study, outcomes, folder)
     return f"{report}\n\nTables and plots: {folder}\nIn MLflow (`attnmt ui`): study: {name}"
 
 
-def _sizes(config: StudiesConfig) -> dict[str, Values]:
-    return {str(size or "all"): {"clean": {"max_train_pairs": size}} for size in config.sizes}
-
-
-def _attention(config: StudiesConfig) -> dict[str, Values]:
-    # Without attention the summary is all that the decoder gets, so every variant is given it.
-    return {
-        kind: {"model": {"attention": kind, "start_from_summary": True}}
-        for kind in config.attention
-    }
-
-
-VARIANTS: dict[str, Callable[[StudiesConfig], dict[str, Values]]] = {
-    "size": _sizes,
-    "attention": _attention,
-}
-
-
-def plan(
-    study: str, current: Mapping[str, Any], preset: str, settings: Sequence[str]
-) -> dict[str, Params]:
-    """Params by variant. All are checked here, so that none fails after others have trained."""
-    # Unlike a run, a study drops any parent and word vectors, which would fix the model's shape.
-    kept = {name: current[name] for name in USERS_SECTIONS if name in current}
-    base = merge(merge(defaults(), kept), read_preset(preset))
-    for setting in settings:
-        base = merge(base, parse_setting(setting))
-    variants = VARIANTS[study](Params.parse(base, "the study's params").studies)
-    return {
-        name: Params.parse(merge(base, change), f"the study's params for {name}")
-        for name, change in variants.items()
-    }
+def _slug(text: str) -> str:
+    """The text in a form that can be part of the name of a git reference and of a file."""
+    return re.sub(r"[^A-Za-z0-9_]+", "-", text)[:60].strip("-")
