@@ -20,7 +20,8 @@ def assert_kept(project, seeds):
         assert Path(unquote(urlsplit(run.info.artifact_uri).path)).is_relative_to(project.folder)
         assert project.store().list_artifacts(run.info.run_id)
     assert {version.run_id for version in project.versions()} == {run.info.run_id for run in runs}
-    assert project.attnmt("translate", "--model", "@champion", "Yo como.").strip()
+    assert project.aliases() == {}
+    assert project.attnmt("translate", "--model", "1", "Yo como.").strip()
 
 
 def test_in_a_temporary_folder_with_a_corpus_that_git_does_not_track(new_project):
@@ -38,6 +39,7 @@ def test_in_the_workspace(new_project):
     project.dvc("exp", "run", "-S", "train.seed=7")
     assert_kept(project, ["7"])
     assert project.repro() == []
+    assert list(project.aliases()) == ["challenger"]
 
 
 @pytest.mark.slow

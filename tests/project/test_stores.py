@@ -34,7 +34,8 @@ def assert_restored(project, original):
 def test_a_deleted_database_is_restored_without_training(project, trained):
     (project.folder / "mlflow.db").unlink()
     assert project.repro() == []
-    assert_restored(project, trained)
+    assert [run.info.run_id for run in project.runs()] == [trained.runs()[0].info.run_id]
+    assert list(project.aliases()) == ["champion"]
 
 
 def share(project, clone):

@@ -20,7 +20,7 @@ from attnmt.evaluation.system import SYSTEM, describe_system
 from attnmt.model.bundle import Bundle
 from attnmt.params import load_params
 from attnmt.stages.register import register_model
-from attnmt.tracking import runs
+from attnmt.tracking import publish, runs
 from attnmt.tracking.store import open_store
 
 SCORES = {
@@ -126,7 +126,7 @@ def retrain(project, register, report, tiny_model):
             if section in config["params"]:
                 config["params"][section][key] = value
         config["params"]["train"] |= derived or {}
-        config["training_key"] = digest(config["params"])
+        config["training_key"] = digest({k: v for k, v in settings.items() if "decode" not in k})
         write_json(project / "models/model/config.json", config)
         write_json(project / "params.yaml", sections)
         bundle = Bundle.open(project / "models/model")
@@ -156,6 +156,16 @@ def register(project, capsys):
 def store(root):
     with open_store() as store:
         return store
+
+
+@pytest.fixture
+def stub_pyfunc(monkeypatch):
+    """Package only a version's model folder: MLflow takes a second to try out the real thing."""
+
+    def save(bundle, decode, folder):
+        shutil.copytree(bundle.folder, folder / "artifacts/model")
+
+    monkeypatch.setattr(publish, "save_pyfunc", save)
 
 
 @pytest.fixture

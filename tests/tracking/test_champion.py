@@ -52,10 +52,12 @@ def test_rollbacks_retrace_every_move_even_those_made_by_hand(store, new_model, 
         roll_back(name)
 
 
-def test_rollback_skips_a_deleted_version(store, new_model):
+def test_rollback_skips_a_deleted_or_broken_version(store, new_model):
     name = new_model()
-    for version in (2, 3):
+    store.client.create_model_version(name, "unused", tags={"broken": "It copies its source."})
+    for version in (2, 4, 3):
         Champion(store, name).promote(version, "promoted")
+    store.client.delete_experiment(store.experiment_id())  # Nor does it need the runs.
     store.client.delete_model_version(name, "2")
     assert roll_back(name).version == 1
 

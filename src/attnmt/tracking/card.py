@@ -42,7 +42,7 @@ def _summary(outputs: Outputs) -> str:
     line = headline(outputs.bundle.directions, outputs.scores, outputs.decode.model_dump())
     warnings = outputs.warnings
     reasons = [f"**{key.capitalize()}:** {code_span(text)}" for key, text in warnings.items()]
-    return "\n\n".join([", ".join([line, *warnings]), *reasons])
+    return "\n\n".join([": ".join([*map(str.capitalize, warnings), line]), *reasons])
 
 
 def code_span(value: object) -> str:

@@ -47,10 +47,11 @@ class Champion:
         self.record(version, decision)
 
     def roll_back(self, reason: str) -> int:
-        """Restore the last champion before this one that still exists, and return its number."""
+        """Restore the last champion before this one that exists and is not broken. Returns it."""
         self._require_unmoved()
         history = self._history()
-        existing = registry.versions(self.store, self.name)
+        versions = registry.versions(self.store, self.name)
+        existing = [number for number, entry in versions.items() if "broken" not in entry.tags]
         while history and (history[-1] == self.current or history[-1] not in existing):
             history.pop()
         if not history:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 SEPARATOR = " | "
 BASELINE = "baseline"
+DERIVED = "derived."  # Begins the tag for a value that attnmt chose.
 MAX_NAME = 250  # The width of MLflow's column.
 _MAX_LABEL = 80
 _MAX_VALUE = 24
@@ -45,13 +46,25 @@ def new_names(runs: Sequence[Run]) -> dict[str, str]:
             groups[run.data.tags.get("study")].append(run)
     names = {}
     for study, group in groups.items():
-        found = labels([run.data.params for run in group], every_setting=study is not None)
+        found = labels(chosen_settings(group), every_setting=study is not None)
         for run, label in zip(group, _without_repeats(group, found), strict=True):
             base = run.info.run_name.rpartition(SEPARATOR)[2]
             name = label[:_MAX_LABEL] + SEPARATOR + base if len(group) > 1 else base
             if base.endswith(run.data.tags["training_key"][:6]) and name != run.info.run_name:
                 names[run.info.run_id] = name
     return names
+
+
+def chosen_settings(runs: Sequence[Run]) -> list[Settings]:
+    """Each run's params. A run without `derived.` tags, as of attnmt 0.1, has attnmt's choices
+    among them, so it gives none for a setting that another run left to attnmt.
+    """
+    derived = [{key for key in run.data.tags if key.startswith(DERIVED)} for run in runs]
+    ever = set().union(*derived)
+    return [
+        {k: v for k, v in run.data.params.items() if own or DERIVED + k not in ever}
+        for run, own in zip(runs, derived, strict=True)
+    ]
 
 
 def varying(all_settings: Sequence[Settings]) -> dict[str, Counter[str]]:

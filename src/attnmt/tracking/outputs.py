@@ -15,7 +15,7 @@ from attnmt.common.pairs import named_sets
 from attnmt.corpus.config import CleanConfig, CorpusConfig
 from attnmt.decoding.config import DecodeConfig
 from attnmt.errors import UserError
-from attnmt.evaluation.system import SYSTEM, describe_system
+from attnmt.evaluation.system import HEALTH, SYSTEM, describe_system
 from attnmt.model.bundle import Bundle
 from attnmt.tracking.config import RegisterConfig
 
@@ -48,15 +48,14 @@ class Outputs:
         """Read the working folder. A damaged model, or scores that are another's, are refused."""
         bundle = Bundle.open(paths.MODEL)
         system = describe_system(bundle, decode)
-        if not SYSTEM.is_file() or json.loads(SYSTEM.read_bytes()) != system:
+        scored = SYSTEM.is_file() and HEALTH.is_file()
+        if not scored or json.loads(SYSTEM.read_bytes()) != system:
             raise UserError(
                 "the scores in reports/ are not those of this model, `decode` section and code: "
                 "run the stage `evaluate` first"
             )
         scores, signatures = _report("scores.json"), _report("signatures.json")
-        health = {"faults": [], "toy": False}
-        if (paths.REPORTS / "evaluation/health.json").exists():
-            health = _report("evaluation/health.json")
+        health = json.loads(HEALTH.read_bytes())
         return cls(corpus, clean, decode, register, bundle, system, scores, signatures, health)
 
     @property

@@ -4,13 +4,17 @@ All of it is worked out from the runs and the registry, and written only where i
 """
 
 import json
+import re
+import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from attnmt.common.credentials import redact
+from attnmt.errors import UserError
 from attnmt.tracking import registry, runs
 from attnmt.tracking.card import code_span, headline
-from attnmt.tracking.naming import data_hash, varying
+from attnmt.tracking.naming import chosen_settings, data_hash, varying
 from attnmt.tracking.registry import CHALLENGER, CHAMPION
 from attnmt.tracking.store import Store
 from attnmt.tracking.versions import MAX_DESCRIPTION, WARNINGS, copied_decisions, decisions, is_copy
@@ -19,19 +23,31 @@ if TYPE_CHECKING:
     from mlflow.entities import Run
     from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 
+STATUS = "attnmt.status"
+TEST_SET = "attnmt.test_set"
 VIEW = "attnmt"
 _VIEW_TAG = f"mlflow.sharedViewState.{VIEW}"
 _MAX_SETTING_COLUMNS = 8
 _END = "attnmt rewrites this description down to here."
 _HOW_TO_PROMOTE = (
-    "`attnmt promote VERSION` moves @champion, and `attnmt rollback` moves it back. MLflow's "
+    "`attnmt promote VERSION` moves `@champion`, and `attnmt rollback` moves it back. MLflow's "
     f'"Promote model" button only copies a version: it judges nothing and moves no alias. {_END}'
 )
 
 
 def refresh_overview(store: Store) -> None:
-    if store.is_read_only:
-        return
+    """Bring the overview up to date. A failure is reported, and stops nothing: not a rollback."""
+    from mlflow import MlflowException
+
+    if not store.is_read_only:
+        try:
+            with store.lock("overview"):
+                _refresh(store)
+        except (UserError, MlflowException) as error:
+            print(redact(f"attnmt: MLflow's pages are not up to date: {error}"), file=sys.stderr)
+
+
+def _refresh(store: Store) -> None:
     standings: dict[str, list[str]] = defaultdict(list)
     for model in registry.registered_models(store):
         versions = registry.versions(store, model.name)
@@ -48,7 +64,7 @@ def refresh_overview(store: Store) -> None:
     for run in all_runs:
         warnings = [key for key in WARNINGS if key in run.data.tags]
         status = "; ".join(standings[run.info.run_id] or warnings)
-        for key, value in {"status": status, "test_set": data_hash(run, "test")[:8]}.items():
+        for key, value in {STATUS: status, TEST_SET: data_hash(run, "test")[:8]}.items():
             if value and run.data.tags.get(key) != value:
                 store.client.set_tag(run.info.run_id, key, value)
             elif not value and key in run.data.tags:
@@ -57,8 +73,8 @@ def refresh_overview(store: Store) -> None:
 
 
 def _standing(entry: ModelVersion, aliases: Sequence[str]) -> str:
-    """Such as "v3 @champion: promoted against version 1: significantly better"."""
-    words = [f"v{entry.version}", *(f"@{alias}" for alias in aliases)]
+    """Such as "@champion v3: against v1: significantly better"."""
+    words = [*(f"@{alias}" for alias in aliases), f"v{entry.version}"]
     words += [key for key in WARNINGS if key in entry.tags]
     if is_copy(entry):
         words.append("(a copy)")
@@ -68,7 +84,8 @@ def _standing(entry: ModelVersion, aliases: Sequence[str]) -> str:
     elif not why and (decided := decisions(entry)):
         is_former = not decided[-1].startswith(("refused", "rolled back"))
         why = "a former champion" if is_former else decided[-1]
-    return ": ".join(filter(None, [" ".join(words), why.partition("\n")[0][:300]]))
+    why = re.sub(r"^promoted (?=against)|(?<=against v)ersion ", "", why.partition("\n")[0])
+    return ": ".join(filter(None, [" ".join(words), why[:300]]))
 
 
 def _why_champion(entry: ModelVersion) -> str:
@@ -89,9 +106,9 @@ def _describe_version(store: Store, entry: ModelVersion) -> None:
         directions = [each.partition("-")[::2] for each in entry.tags["directions"].split(",")]
         scores, decode = {"bleu": float(entry.tags["test_bleu"])}, json.loads(entry.tags["decode"])
         text = f"{headline(directions, scores, decode)}\n\n{text}"
-    if text != (entry.description or ""):
-        entry.description = text[:MAX_DESCRIPTION]
-        store.client.update_model_version(entry.name, entry.version, entry.description)
+    if text != (entry.description or "") and len(text) <= MAX_DESCRIPTION:
+        entry.description = text
+        store.client.update_model_version(entry.name, entry.version, text)
 
 
 def _describe_model(store: Store, model: RegisteredModel, held: Mapping[str, ModelVersion]) -> None:
@@ -102,7 +119,7 @@ def _describe_model(store: Store, model: RegisteredModel, held: Mapping[str, Mod
             line = (entry.description or "").partition("\n")[0][:300]
             why = _why_champion(entry) if alias == CHAMPION else ["", *decisions(entry)][-1]
             reasons = [code_span(each) for each in why[:1500].splitlines()] or ["Not judged yet."]
-            title = f"**@{alias} is version {entry.version}:** {line}"
+            title = f"**The {alias} is version {entry.version}:** {line}"
             paragraphs.append("  \n".join([title, *reasons]))
     before = model.description or ""
     own = before.partition(_END)[2] if _END in before else before and f"\n\n{before}"
@@ -116,9 +133,9 @@ def _save_view(store: Store, all_runs: Sequence[Run]) -> None:
     metrics = {key for run in all_runs for key in run.data.metrics if key.startswith("BLEU ")}
     widths = {_column("metrics", key): 95 for key in ["test_bleu", *sorted(metrics), "test_chrf"]}
     if len({data_hash(run, "test") for run in all_runs} - {""}) > 1:
-        widths[_column("tags", "test_set")] = 95
-    widths[_column("tags", "status")] = 380
-    settings = list(varying([run.data.params for run in all_runs]))[:_MAX_SETTING_COLUMNS]
+        widths[_column("tags", TEST_SET)] = 130
+    widths[_column("tags", STATUS)] = 480
+    settings = list(varying(chosen_settings(all_runs)))[:_MAX_SETTING_COLUMNS]
     widths |= {_column("params", key): 130 for key in settings}
     name = _column("attributes", "Run Name")
     state: dict[str, Any] = {
@@ -126,7 +143,7 @@ def _save_view(store: Store, all_runs: Sequence[Run]) -> None:
         "orderByAsc": False,
         "selectedColumns": list(widths),
         "columnOrder": [name, "runDateAndNestInfo", *widths],
-        "columnWidths": widths | {name: 250, "runDateAndNestInfo": 130},
+        "columnWidths": widths | {name: 270, "runDateAndNestInfo": 140},
         "runsHiddenMode": "SHOW_ALL",
     }
     experiment = store.client.get_experiment(store.experiment_id())

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from mlflow.entities.model_registry import ModelVersion
 
 # A version has this tag until it is given an alias, so a kill in between loses nothing.
-UNALIASED = "alias"
+UNALIASED = "registered"
 _PROMOTE = "`attnmt promote{}` makes it the champion, if it earns that."
 
 
@@ -45,7 +45,8 @@ def publish(store: Store, outputs: Outputs, run_id: str) -> str:
         if not registry.find_model(store, name):
             store.client.create_registered_model(name, tags=MADE_BY)
         earlier = list(registry.versions(store, name).values())
-        entry = next((e for e in earlier if e.run_id == run_id and not is_copy(e)), None)
+        own = [e for e in earlier if "origin" in e.tags and not is_copy(e)]
+        entry = next((e for e in own if e.run_id == run_id), None)
         if entry is None:
             entry = _create_version(store, outputs, name, run_id, earlier)
         else:
@@ -78,7 +79,7 @@ def _create_version(
     tags = {
         "model_id": outputs.bundle.id,
         "origin": _origin(store, outputs, earlier),
-        UNALIASED: "none given",
+        UNALIASED: "without an alias",
         **score_tags(outputs.scores),
         **outputs.warnings,
         **{key.removeprefix("mlflow.source."): value for key, value in runs.git_tags().items()},

@@ -5,6 +5,7 @@ A version's files hold its model, card, params and scores, but not its aliases o
 """
 
 import json
+import os
 import re
 import sqlite3
 import sys
@@ -12,6 +13,7 @@ import tarfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +46,10 @@ _DAMAGED = (UserError, OSError, KeyError, ValueError, EOFError, tarfile.TarError
 @contextmanager
 def open_registry(create: bool = False) -> Iterator[Store]:
     """Open the store as `open_store` does, with every version that mlruns/ holds."""
-    with open_store(create or bool(_version_folders(paths.project_root()))) as store:
+    is_default = not os.environ.get("MLFLOW_TRACKING_URI")
+    with open_store(
+        create or (is_default and any(_version_folders(paths.project_root())))
+    ) as store:
         if store.database and store.database.name == DATABASE and not store.is_read_only:
             with store.lock("recovery"):
                 _recover(store, store.database)
@@ -67,7 +72,7 @@ def _recover(store: Store, database: Path) -> None:
             try:
                 found.append(_LostVersion(folder))
             except _DAMAGED as error:
-                print(f"attnmt: cannot recover the version in {folder}: {error}", file=sys.stderr)
+                _say_once(f"attnmt: cannot recover the version in {folder}: {error}")
     found.sort(key=lambda version: version.time)
 
     for version in found:
@@ -77,6 +82,12 @@ def _recover(store: Store, database: Path) -> None:
         _register(store, name, [version for version in found if version.name == name])
     for version in found:
         store.client.set_terminated(version.run_id, end_time=version.time)
+
+
+@cache
+def _say_once(message: str) -> None:
+    """A server opens the registry every few seconds."""
+    print(message, file=sys.stderr)
 
 
 class _LostVersion:

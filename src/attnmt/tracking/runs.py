@@ -23,7 +23,7 @@ from attnmt.common.pairs import Directions
 from attnmt.common.processes import is_alive
 from attnmt.common.section import read_yaml
 from attnmt.paths import project_root
-from attnmt.tracking.naming import base_name, new_names
+from attnmt.tracking.naming import DERIVED, base_name, new_names
 from attnmt.tracking.store import STATE, Store, open_store
 
 if TYPE_CHECKING:
@@ -128,7 +128,7 @@ def log_params(store: Store, run: Run, params: Row, asked: Row) -> None:
     for key, used in flatten(params):
         wanted = asked.get(key, used)
         if wanted != used and wanted in (None, "auto"):
-            derived.append(RunTag(f"derived.{key}", redact(str(used))))
+            derived.append(RunTag(DERIVED + key, redact(str(used))))
         elif used is not None:  # The None of `train.epochs` says that it was turned into steps.
             wanted = used
         if key not in run.data.params:
@@ -150,7 +150,8 @@ def log_history(store: Store, run_id: str, rows: Sequence[Row]) -> None:
     metrics = [
         Metric(key, float(value), now, int(row["step"]))
         for row in rows
-        for key, value in row.items()
+        # MLflow's comparison of runs plots the metric that was logged first.
+        for key, value in sorted(row.items(), key=lambda item: item[0] != "dev_bleu")
         if int(row["step"]) not in logged and key != "step" and value is not None
     ]
     store.client.log_batch(run_id, metrics=metrics)

@@ -1,11 +1,14 @@
 """MLflow's own server, on the project's store and on loopback, with two additions.
 
-Its page opens on training runs, not on the GenAI views. And a change made in the page, such as a
-moved alias, reaches the overview and the database's backup at once.
+Its page opens on training runs, not on the GenAI views, and without the chat panel that would hide
+a quarter of it. And a change made in the page, such as a moved alias, reaches the overview and the
+database's backup at once.
 """
 
+import logging
 import os
 import socket
+import warnings
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
@@ -21,8 +24,18 @@ from attnmt.tracking.overview import refresh_overview
 from attnmt.tracking.store import ARTIFACTS, Store, open_store
 from attnmt.tracking.ui import HOST
 
-# The page keeps its mode in the browser. A mode that the user has chosen is left alone.
-_SET_MODE = """<script>localStorage["mlflow.workflowType_v1"] ??= '"machine_learning"'</script>"""
+# The page keeps these in the browser. What the user has chosen is left alone.
+_PREFERENCES = """<script>
+localStorage["mlflow.workflowType_v1"] ??= '"machine_learning"';
+localStorage["mlflow.assistant.fab.autoOpenedOnFirstLoad_v1"] ??= "true";
+</script>"""
+# On the page that compares runs, the previews leave the list of files no width at all.
+_STYLE = """<style>
+.CompareRunView div:has(> ul [data-testid=artifact-tree-node]) {
+  flex: none;
+  & + div { flex: 1; & > div > div { flex: 1 1 0 !important; min-width: 300px !important } }
+}
+</style>"""
 _CHANGES = ("/registered-models/alias", "/model-versions/create", "/model-versions/delete")
 
 
@@ -37,6 +50,8 @@ def listen(port: int) -> socket.socket:
 
 def serve(store: Store, listener: socket.socket) -> None:
     """Serve until a signal stops it."""
+    warnings.filterwarnings("ignore", "starlette.middleware.wsgi is deprecated")
+    logging.getLogger("mlflow.server.handlers").addFilter(_is_a_real_error)
     from mlflow.server import constants
 
     os.environ[constants.BACKEND_STORE_URI_ENV_VAR] = store.uri
@@ -46,7 +61,7 @@ def serve(store: Store, listener: socket.socket) -> None:
     from mlflow.server.fastapi_app import create_fastapi_app
 
     page = Path(str(flask_app.static_folder), "index.html").read_text(encoding="utf-8")
-    page = page.replace("<head>", f"<head>{_SET_MODE}", 1)
+    page = page.replace("<head>", f"<head>{_PREFERENCES}{_STYLE}", 1)
     app = create_fastapi_app()
     app.router.routes.insert(0, Route("/", lambda request: HTMLResponse(page)))
 
@@ -61,6 +76,11 @@ def serve(store: Store, listener: socket.socket) -> None:
         return response
 
     uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+
+
+def _is_a_real_error(record: logging.LogRecord) -> bool:
+    """A log filter: the page asks for a cloud link to each file before it asks for the file."""
+    return "Presigned download is not supported" not in record.getMessage()
 
 
 def _refresh() -> None:
