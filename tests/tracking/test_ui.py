@@ -1,5 +1,6 @@
 """`attnmt ui`, and what a user sees there in a real browser."""
 
+import re
 import shutil
 import socket
 import subprocess
@@ -58,11 +59,10 @@ def test_a_dozen_runs_at_a_glance(retrain, project, store, server, page, stub_py
     page.get_by_role("button", name="Compare", exact=True).click()
     expect(page.get_by_role("link", name="Model registry")).to_be_visible()  # Not GenAI's menu.
     page.get_by_text("Show diff only").first.click()
-    expect(page.get_by_test_id("compare-runs-params-table").locator("th")).to_have_text(
-        ["model.width"]
-    )
+    params = page.locator("th").filter(has_text=re.compile(r"^(model|train|tokenize)\."))
+    expect(params).to_have_text(["model.width"])
     page.get_by_text("curves.png").click()
-    pictures = page.locator(".CompareRunView img[src^='blob:']")
+    pictures = page.locator(".CompareRunView img[src^='blob:']:visible")
     expect(pictures).to_have_count(2)
     left, right = (picture.bounding_box() for picture in pictures.all())
     assert left["y"] == right["y"] and left["x"] + left["width"] <= right["x"]

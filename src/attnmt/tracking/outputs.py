@@ -61,8 +61,8 @@ class Outputs:
     @property
     def warnings(self) -> dict[str, str]:
         """The tags `broken` and `toy`, each with its reasons, where they apply."""
-        toy = " ".join(self.health.get("notes", [])) or "Its scores mean nothing."
-        tags = {"broken": " ".join(self.health["faults"]), "toy": toy * self.health["toy"]}
+        toy = self.health["notes"][0] if self.health["toy"] else ""
+        tags = {"broken": " ".join(self.health["faults"]), "toy": toy}
         return {key: text for key, text in tags.items() if text}
 
     @property
