@@ -93,7 +93,7 @@ def test_translations_as_users_save_them_score_alike(rows, evaluate):
     Path("packed.gz").write_bytes(gzip.compress("\n".join(poor).encode()))
     [report] = evaluate("poor", "windows", "decomposed", "escaped", "packed.gz", *DATA, *DIRECTION)
     assert len({(each["bleu"], each["chrf"]) for each in report["systems"]}) == 1
-    assert "escaped is escaped" in report["notes"][0]
+    assert "`escaped` is escaped" in report["notes"][0]
 
 
 @pytest.mark.parametrize("end", [[], [""]])

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from attnmt.common.pairs import Directions
 from attnmt.corpus.config import CorpusConfig
+from attnmt.corpus.published import manythings_language
 from attnmt.evaluation.config import EvaluateConfig
 from attnmt.evaluation.files import SetFile, read_set
 from attnmt.tracking.registry import project_section
@@ -27,6 +28,8 @@ def read_data(args: argparse.Namespace, files: list[Path], directions: Direction
     }
     if args.columns:
         settings["columns"] = args.columns
+    elif named := manythings_language(str(files[0])):
+        settings["columns"] = ["en", named]
     found = read_set(CorpusConfig.parse(settings, "options").sources("train"), directions)
     print(found.tally.summary(), file=sys.stderr)
     return found

@@ -92,7 +92,7 @@ def _notes(
     if tokenised and "|tok:none|" in results[0].bleu.signature:
         notes.append("The references are tokenised already, so BLEU splits them at spaces only.")
     for entry, result in zip(entries, results, strict=True):
-        name = entry["name"]
+        name = f"`{entry['name']}`"
         if entry["seen"]:
             notes.append(
                 f"{name} was trained on the source or a reference of {entry['seen']:,} of the "
