@@ -102,6 +102,12 @@ def test_serving_far_below_training_is_traced_to_its_cause(check, answer, bare, 
     assert "far below what training measured" in fault and cause in fault
 
 
+def test_a_training_score_that_entities_inflated_is_no_fault(check):
+    escaped = {spanish: f"&quot;{english}&quot;" for spanish, english in ENGLISH.items()}
+    health = check(lambda text: escaped[text].replace(" the ", " "), escaped, trained=100.0)
+    assert health.dev["bleu"] < 66 and health.faults == []
+
+
 def test_a_toy_is_marked_and_its_faults_are_only_told(check):
     health = check(str, pairs=300)
     assert (health.faults, health.toy) == ([], True)

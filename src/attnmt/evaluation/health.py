@@ -18,6 +18,7 @@ from attnmt.common.languages import base_language, language_name
 from attnmt.common.pairs import Pair
 from attnmt.corpus import synthetic
 from attnmt.corpus.identify import other_language
+from attnmt.corpus.preprocessed import is_escaped
 from attnmt.evaluation.metrics import Result, bleu_counts, chrf_counts, score_outputs
 from attnmt.evaluation.sentences import Sentence, one_reference, rows_by, translate_sentences
 
@@ -72,7 +73,9 @@ def check_health(translator: FolderTranslator, pairs: Sequence[Pair]) -> Health:
             f"Dev BLEU with one reference is {served:.1f} as served. Training measured "
             f"{trained:.1f}, by greedy search and without the handling of text."
         )
-        if served < min(SERVED_SHARE * trained, trained - SERVED_LOSS):
+        if is_escaped(each.references[0] for each in sentences):
+            notes[-1] += " It also counted entities such as &apos; as several tokens."
+        elif served < min(SERVED_SHARE * trained, trained - SERVED_LOSS):
             faults.append(
                 f"It is served far below what training measured: dev BLEU {served:.1f} against "
                 f"{trained:.1f}. {_serving_cause(translator, outputs, sentences, trained)}."
