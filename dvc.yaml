@@ -19,7 +19,7 @@ stages:
         persist: true
 
   clean:
-    desc: Drop bad pairs, and split the rest so that no sentence is on two sides
+    desc: Check the corpus, drop bad pairs, and split the rest so that no sentence is on two sides
     cmd: exec python -m pipeline.clean
     deps:
     - data/fingerprints/clean.json
@@ -29,6 +29,7 @@ stages:
     - clean
     outs:
     - data/clean
+    - reports/data
     - reports/skipped.tsv
     metrics:
     - reports/clean.json:
@@ -106,6 +107,7 @@ stages:
     deps:
     - models/model
     - reports/clean.json
+    - reports/data
     - reports/evaluation
     - reports/scores.json
     - reports/signatures.json
@@ -127,6 +129,7 @@ plots:
     x: step
     y:
       reports/history.csv: dev_bleu
+- reports/data/report.png
 - reports/evaluation/attention.png
 - reports/evaluation/bleu_by_length.png
 - reports/evaluation/curves.png

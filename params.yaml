@@ -6,18 +6,23 @@ corpus:
   # A URL, a path, {en: FILE, es: FILE} for parallel files, `synthetic`, or a list of those.
   source: https://storage.googleapis.com/download.tensorflow.org/data/spa-eng.zip
   dev: null                 # your own dev set, in the same forms; null splits one off
-  test: null                # your own test set, likewise
+  test: null                # your own test set; several are each {name: NAME, path: FILE}
   columns: [en, es]         # the language of each column
   source_lang: es           # translate from
   target_lang: en           # translate to
   more_directions: []       # further [from, to] pairs for the same model
   encoding: utf-8
+  check_languages: true     # refuse a file whose text contradicts its languages
+  unescape: true            # in an escaped file, read &apos; and the like as characters
   own_licence: null         # the terms of your own data, for the model card
   synthetic_pairs: 12000    # the size of the `synthetic` source
 
 clean:
-  max_characters: 600       # longer sentences are dropped
-  max_length_ratio: 3.0     # so are pairs whose sides differ more in length
+  max_characters: 600       # longer pairs are split into sentences, or else dropped
+  max_length_ratio: 3.0     # pairs whose sides differ more in length are dropped
+  drop_untranslated: true   # with false, such pairs are only counted
+  drop_wrong_language: true
+  drop_number_mismatch: true
   held_out_share: 0.05      # the share of a small corpus that goes to dev and test
   dev_pairs: 2000           # about the most that dev gets
   test_pairs: 4000          # about the most that test gets

@@ -36,6 +36,12 @@ def save():
 
 
 @pytest.fixture
+def case():
+    """The path of a file in cases/: small model-written inputs that were once misread."""
+    return lambda name: str(Path(__file__).parent / "cases" / name)
+
+
+@pytest.fixture
 def read():
     """The (English, Spanish) pairs of a source, and the skipped lines by reason."""
 
@@ -55,9 +61,11 @@ def stages():
     def run(clean=None, **corpus):
         config, raw, out = CorpusConfig(**corpus), Path("data/raw"), Path("data/clean")
         gather(config, raw, Path.cwd())
-        counts = clean_and_split(config, CleanConfig(**clean or {}), raw, out, Path("skipped.tsv"))
+        cleaned = clean_and_split(config, CleanConfig(**clean or {}), raw)
+        cleaned.write(out)
+        cleaned.tally.write(Path("skipped.tsv"))
         splits = {name: list(read_pairs(out / f"{name}.tsv")) for name in SPLITS}
-        return splits | {"counts": json.loads(json.dumps(counts))}
+        return splits | {"counts": json.loads(json.dumps(cleaned.counts))}
 
     return run
 

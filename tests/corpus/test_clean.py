@@ -4,18 +4,28 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from attnmt.common.folding import sentence_key
+from attnmt.common.folding import sentence_key, strip_accents
+from attnmt.common.pairs import named_sets, read_pairs
 from attnmt.corpus import clean as cleaning
-from attnmt.corpus import split
-from attnmt.corpus.config import SPLITS, CleanConfig
+from attnmt.corpus import frames, split
+from attnmt.corpus.config import SPLITS, CleanConfig, CorpusConfig
+from attnmt.corpus.overlap import overlapping, select
 from attnmt.errors import UserError
 
 
+def word(number):
+    """A number in letters, since sentences that differ only in digits count as one."""
+    return str(number).translate(str.maketrans("0123456789", "abcdefghij"))
+
+
 def numbered(stop, start=0):
-    return [(f"Sentence {n}.", f"Oración {n}.") for n in range(start, stop)]
+    return [
+        (f"This is sentence {word(n)}.", f"Es la oración {word(n)}.") for n in range(start, stop)
+    ]
 
 
 def assert_leak_free(splits):
@@ -30,7 +40,8 @@ def sides(splits):
 
 def hashed(sources, targets):
     columns = {"source_hash": sources, "target_hash": targets}
-    return pd.DataFrame(columns, dtype=np.uint64).assign(source_lang="es", target_lang="en")
+    pairs = pd.DataFrame(columns, dtype=np.uint64).assign(source_lang="es", target_lang="en")
+    return pairs, pd.concat([pairs["source_hash"], pairs["target_hash"]])
 
 
 def test_faulty_pairs_are_dropped_and_reported(save, stages):
@@ -39,9 +50,17 @@ def test_faulty_pairs_are_dropped_and_reported(save, stages):
     splits = stages(source=save("a.tsv", good + bad), columns=["es", "en"])
     assert [pair[:2] for pair in splits["train"]] == good
     reasons = {"empty side": 5, "duplicate": 4, "too long": 6, "length mismatch": 7}
-    assert splits["counts"]["skipped"] == {reason.replace(" ", "_"): 1 for reason in reasons}
-    listed = Path("skipped.tsv").read_text().splitlines()[1:]
-    assert listed == [f"{reason}\t{line}\ta.tsv" for reason, line in reasons.items()]
+    skipped = {reason: count for reason, count in splits["counts"]["skipped"].items() if count}
+    assert skipped == {reason.replace(" ", "_"): 1 for reason in reasons}
+    listed = [line.split("\t") for line in Path("skipped.tsv").read_text().splitlines()[1:]]
+    assert [row[:3] for row in listed] == [
+        [why, str(line), "a.tsv"] for why, line in reasons.items()
+    ]
+    assert [row[3] for row in listed[:3]] == [
+        "||| Alone.",
+        "¿Qué? ||| What?",
+        f"{'a' * 200}… ||| {'b' * 200}…",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -61,8 +80,8 @@ def test_lengths_are_judged_fairly_in_other_scripts(save, stages, code, short, l
 
 
 def test_translations_of_one_sentence_stay_on_one_side(save, stages):
-    variants = [(f"SENTENCE {n}!", f"Frase {n}.") for n in range(600)]
-    variants += [(f"Phrase {n}.", f"¡oracion {n}!") for n in range(600)]
+    variants = [(f"THIS IS SENTENCE {word(n)}!", f"Es la frase {word(n)}.") for n in range(600)]
+    variants += [(f"This is phrase {word(n)}.", f"¡es la oracion {word(n)}!") for n in range(600)]
     splits = stages(source=save("a.tsv", numbered(600) + variants))
     assert_leak_free(splits)
     assert sum(splits["counts"][name] for name in SPLITS) == 1800
@@ -70,15 +89,17 @@ def test_translations_of_one_sentence_stay_on_one_side(save, stages):
 
 def test_a_sentence_keeps_its_side_when_pairs_are_added(save, stages):
     before = sides(stages(source=save("a.tsv", numbered(2000))))
-    more = numbered(5000, 2000) + [(f"Sentence {n}.", f"Frase {n}.") for n in range(2000)]
+    more = numbered(5000, 2000) + [
+        (f"This is sentence {word(n)}.", f"Es la frase {word(n)}.") for n in range(2000)
+    ]
     after = sides(stages(source=["a.tsv", save("b.tsv", more)]))
     assert before.items() <= after.items()
 
 
 def test_sizes_suit_small_and_large_corpora():
     sources, targets = np.random.default_rng(1).integers(2**64, size=(2, 600_000), dtype=np.uint64)
-    small = split.held_out(hashed(sources[:3000], targets[:3000]), CleanConfig())
-    large = split.held_out(hashed(sources, targets), CleanConfig())
+    small = split.held_out(*hashed(sources[:3000], targets[:3000]), CleanConfig())
+    large = split.held_out(*hashed(sources, targets), CleanConfig())
     assert 110 < small["dev"].sum() < 190 and 110 < small["test"].sum() < 190
     assert 900 < large["dev"].sum() < 2200 and 1800 < large["test"].sum() < 4400
     # What was trained on is never held out later.
@@ -89,16 +110,21 @@ def test_sizes_suit_small_and_large_corpora():
 @given(st.lists(st.tuples(st.integers(0, 400), st.integers(0, 400)), min_size=100, max_size=200))
 def test_no_split_leaks(edges):
     hashes = np.random.default_rng(1).integers(2**64, size=401, dtype=np.uint64)
-    pairs = hashed(*hashes[np.array(edges).T])
-    held = split.held_out(pairs, CleanConfig(held_out_share=0.25))
+    pairs, keys = hashed(*hashes[np.array(edges).T])
+    held = split.held_out(pairs, keys, CleanConfig(held_out_share=0.25))
     assert not (held["dev"] & held["test"]).any()
     for chosen in held.values():
-        assert not split.overlapping(pairs[~chosen], pairs[chosen]).any()
+        assert not overlapping(select(keys, ~chosen), select(keys, chosen)).any()
 
 
 def test_given_dev_and_test_are_untouched_and_leave_train(save, stages):
-    dev = [("Zebra.", "Cebra."), ("sentence 3", "Otra."), ("Zebra.", "Cebra."), ("a" * 700, "b")]
-    test = [("Two  spaces.", "ORACION 5"), ("Zebra!", "Una cebra.")]
+    dev = [
+        ("Zebra.", "Cebra."),
+        ("this is sentence d", "Otra."),
+        ("Zebra.", "Cebra."),
+        ("a" * 700, "b"),
+    ]
+    test = [("Two  spaces.", "ES LA ORACION F"), ("Zebra!", "Una cebra.")]
     splits = stages(
         source=save("a.tsv", numbered(300)), dev=save("dev.tsv", dev), test=save("test.tsv", test)
     )
@@ -116,7 +142,9 @@ def test_dev_is_split_off_when_only_test_is_given(save, stages):
 
 
 def test_several_directions_are_leak_free_together(save, stages):
-    french = [(f"La phrase {n}.", f"Sentence {n}.") for n in range(500, 1500)]
+    french = [
+        (f"Voici la phrase {word(n)}.", f"This is sentence {word(n)}.") for n in range(500, 1500)
+    ]
     sources = [
         save("a.tsv", numbered(1000)),
         {"path": save("b.tsv", french), "columns": ["fr", "en"]},
@@ -157,3 +185,110 @@ def test_the_synthetic_corpus_goes_through(stages):
     splits = stages(source="synthetic", synthetic_pairs=1000)
     assert_leak_free(splits)
     assert sum(len(splits[name]) for name in SPLITS) == 1000
+
+
+def test_a_sentence_inside_a_paragraph_stays_on_one_side(save, stages):
+    paragraphs = [
+        (
+            f"I saw the {word(n)} dog. {english} It ran to {word(n)}.",
+            f"Vi el perro {word(n)}. {spanish}",
+        )
+        for n, (english, spanish) in enumerate(numbered(400))
+    ]
+    splits = stages(source=save("a.tsv", numbered(800) + paragraphs))
+    trained = " ".join(pair.target for pair in splits["train"])
+    held = [pair.target for pair in splits["dev"] + splits["test"]]
+    assert any("dog" in text for text in held)
+    assert not any(part.strip() + "." in trained for text in held for part in text.split(".")[:-1])
+
+
+def test_sentences_that_differ_in_what_is_masked_stay_on_one_side(save, stages):
+    masked = ["12", "3.5", "`a.b`", "https://example.org/x", "{name}"]
+    rows = [(f"{span} {en}", f"{span} {es}") for span in masked for en, es in numbered(300)]
+    splits = stages(source=save("a.tsv", rows))
+    texts = [{pair.target.split(" ", 1)[1] for pair in splits[name]} for name in SPLITS]
+    assert all(texts) and sum(map(len, texts)) == 300
+
+
+def test_a_given_set_takes_its_sentences_out_of_paragraphs_but_not_a_stock_phrase(save, stages):
+    dev = [("We sold 12 red houses in the valley. Thanks.", "Vendimos 12 casas rojas. Gracias.")]
+    leak = ("It rained. We sold 7 red houses in the valley.", "Llovió. Se vendieron 7 casas rojas.")
+    fair = ("I am fine. Thanks.", "Estoy bien. Gracias.")
+    splits = stages(source=save("a.tsv", [leak, fair]), dev=save("dev.tsv", dev))
+    assert [pair.target for pair in splits["train"]] == [fair[0]]
+
+
+def test_long_paragraphs_are_split_where_their_sentences_line_up(save, stages):
+    english = ["Call `a. B` to open the door.", "It has 3 locks.", "Then go into the big house."]
+    spanish = [
+        "Llama a `a. B` para abrir.",
+        "Tiene 3 cerraduras.",
+        "Luego entra en la casa grande.",
+    ]
+    unlike = [
+        [spanish[0], spanish[2] + " Sí. Ya."],
+        [spanish[0], "Tiene 8 cerraduras.", spanish[2]],
+        ["Sí.", spanish[1], "Luego entra en la casa grande y cierra la puerta con mucho cuidado."],
+    ]
+    rows = [(" ".join(english), " ".join(each)) for each in (spanish, *unlike)]
+    splits = stages({"max_characters": 60}, source=save("a.tsv", [*rows, ("Go.", "Ve.")]))
+    assert [pair.target for pair in splits["train"]] == [*english, "Go."]
+    assert [pair.source for pair in splits["train"]] == [*spanish, "Ve."]
+    counts = splits["counts"]
+    assert (counts["paragraphs_split"], counts["pairs_from_paragraphs"]) == (1, 3)
+    assert counts["skipped"]["too_long"] == 3
+
+
+def test_chunks_make_no_difference(save, stages, monkeypatch):
+    rows = [(f"Go to 5 {word(n // 3)}. {en}", es) for n, (en, es) in enumerate(numbered(400))]
+    whole = stages(source=save("a.tsv", rows * 2))
+    for module in ("clean", "frames", "overlap"):
+        monkeypatch.setattr(f"attnmt.corpus.{module}.CHUNK_ROWS", 37)
+    assert stages(source="a.tsv") == whole
+
+
+@pytest.mark.slow
+def test_worker_processes_make_no_difference(stages, caplog):
+    alone = stages(source="synthetic", synthetic_pairs=90_000)
+    frames._pool().start(wait=True)
+    assert stages(source="synthetic", synthetic_pairs=90_000) == alone
+    assert not caplog.records
+
+
+def test_named_sets_are_kept_apart_and_all_leave_train(save, stages):
+    save("news.en", "This is sentence b.\n"), save("news.es", "Otra.\n")
+    dev = [
+        {"name": "talk", "path": save("talk.tsv", numbered(5, 2))},
+        {"name": "news", "en": "news.en", "es": "news.es"},
+        {"name": "talk", "path": save("more.tsv", numbered(6, 5))},
+    ]
+    splits = stages(source=save("a.tsv", numbered(20)), dev=dev)
+    sets = named_sets(Path("data/clean"), "dev")
+    assert [(name, len(list(read_pairs(path)))) for name, path in sets.items()] == [
+        ("talk", 4),
+        ("news", 1),
+    ]
+    assert splits["dev"] == list(read_pairs(sets["talk"]))
+    assert splits["counts"]["sets"] == {"dev": {"talk": 4, "news": 1}}
+    assert len(splits["train"]) == 15
+    assert named_sets(Path("data/clean"), "test") == {}
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"dev": [{"name": "a", "path": "a.tsv"}, "b.tsv"]}, "every entry"),
+        ({"test": [{"name": name, "path": "a.tsv"} for name in "aA"]}, "only in case"),
+        ({"test": {"name": "../a", "path": "a.tsv"}}, "not a name"),
+        ({"source": {"name": "a", "path": "a.tsv"}}, "only entries of dev and test"),
+    ],
+)
+def test_bad_names_are_refused(settings, cause):
+    with pytest.raises(UserError, match=cause):
+        CorpusConfig.parse(settings, "params.yaml")
+
+
+@given(st.text() | st.text("aZ9 ñÉßİ¿«’…\u0301\u0338=_\xa0ŉ"))
+def test_sentence_keys_are_those_that_saved_models_hold(text):
+    letters = regex.sub(r"[^\p{L}\p{M}\p{N}]", "", strip_accents(text.casefold()))
+    assert sentence_key(text) == (letters or text)

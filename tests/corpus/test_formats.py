@@ -1,6 +1,8 @@
+import csv
 import gzip
 import io
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -11,6 +13,7 @@ import pytest
 from attnmt.cli import main
 from attnmt.common.pairs import Pair, write_pairs
 from attnmt.corpus import files
+from attnmt.corpus.preprocessed import is_tokenised
 from attnmt.corpus.read import read_corpus
 from attnmt.errors import UserError
 
@@ -173,7 +176,10 @@ def test_the_command_prints_pairs_and_a_summary(save, capsys):
     assert out == "Geh.\tVa.\n"
     assert "one column: line 3" in err and "1 pairs read, 2 skipped" in err
     listed = Path("s.tsv").read_text()
-    assert listed == "reason\tline\tfile\nheader\t1\ta.csv\none column\t3\ta.csv\n"
+    assert (
+        listed == "reason\tline\tfile\ttext\nheader\t1\ta.csv\tDeutsch ||| French\n"
+        "one column\t3\ta.csv\tAllein\n"
+    )
     main(["corpus", "a.csv", "--columns", "fr,de"])
     assert capsys.readouterr().out == "Va.\tGeh.\n"
 
@@ -218,3 +224,59 @@ def test_the_command_checks_the_whole_file_under_head(save):
         process.stdout.close()
         summary = process.stderr.read().decode()
     assert "one column" in summary and "Error" not in summary
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("control", ["\v", "&#11;", "&#x1F;", "<![CDATA[\v]]>"])
+def test_a_unit_with_a_control_character_is_skipped(save, read, case, encoding, control):
+    text = Path(case("ctrl-raw.tmx")).read_text(encoding="utf-8")
+    text = re.sub("[\0-\x08\v\f\x0e-\x1f]", control, text).replace("utf-8", encoding)
+    pairs = [("I am cold.", "Tengo frío."), ("I am hungry.", "Tengo hambre.")]
+    assert read(save("a.tmx", text.encode(encoding))) == (pairs, {"control character": [4]})
+
+
+def test_control_characters_are_found_wherever_the_parser_s_blocks_end(save, read):
+    unit = '<tu><tuv lang="en"><seg>{0}</seg></tuv><tuv lang="es"><seg>Ve.</seg></tuv></tu>'
+    units = unit.format("&#11;" * 15_000) + unit.format("Go.")
+    assert read(save("a.tmx", f"<tmx><body>{units}</body></tmx>"))[0] == [("Go.", "Ve.")]
+
+
+@pytest.mark.parametrize(
+    ("code", "between"),
+    [
+        ('<ph type="lb"/>', " "),
+        (' <ph x="1">&lt;br/></ph> ', " "),
+        ("<ph>\\n</ph>", " "),
+        ('<ph type="x-bold">&lt;b></ph>', ""),
+    ],
+)
+def test_a_break_in_a_tmx_segment_is_a_space(save, read, code, between):
+    text = TMX.replace("Go.", f"line{code}second")
+    assert read(save("a.tmx", text))[0][0][0] == f"line{between}second"
+
+
+def test_escaped_text_is_unescaped(read, case):
+    assert read(case("ent-apos.tsv"))[0][0] == ("I'm cold.", "Tengo frío.")
+    assert read(case("ent-apos.tsv"), unescape=False)[0][0][0] == "I&apos;m cold."
+
+
+def test_text_about_entities_keeps_them(save, read):
+    rows = [("Write &amp; for & in R&D.", "Escribe &amp; por & en I&D.")]
+    rows += [("<b>Less</b> is &lt;.", "<b>Menos</b> es &lt;.")]
+    assert read(save("a.tsv", rows))[0] == rows
+
+
+def test_tokenised_text_is_recognised():
+    assert is_tokenised(["yes , it is .", "so 3.5 is more .", "why ?"])
+    assert not is_tokenised(["Oui, c'est ça.", "Pourquoi ?", "Viens !", "Il dit : « non » ."])
+    assert not is_tokenised(["Wait . . . no.", "Yes, it is.", "Go."])
+    assert not is_tokenised(["走。", "Open"])
+
+
+def test_skipped_rows_show_their_text_and_hold_no_formula(save):
+    main(["corpus", save("a.csv", 'en,es\nGo.,Ve.\n=1+1,\n"Stop\x1b,Para\n'), "--skipped", "s.tsv"])
+    with Path("s.tsv").open() as listed:
+        texts = [row["text"] for row in csv.DictReader(listed, delimiter="\t")]
+    assert texts == ["en ||| es", "||| =1+1", '"Stop\ufffd,Para']
+    main(["corpus", save("a.tsv", "Go.\tVe.\n=1+1\n"), "--skipped", "s.tsv"])
+    assert Path("s.tsv").read_text().endswith("\t'=1+1\n")

@@ -137,8 +137,9 @@ SENTENCES = st.text("añ\"',;| 中.=#\\", max_size=12).map(lambda text: f"x{text
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=40)
 @given(st.lists(st.tuples(SENTENCES, SENTENCES), min_size=1, max_size=6), st.sampled_from(",;\t"))
 def test_any_text_survives_a_table(save, read, pairs, delimiter):
-    assert read(save("a.csv", spreadsheet([("en", "es"), *pairs], delimiter=delimiter)))[0] == pairs
-    assert read(save("a.tsv", pairs))[0] == pairs
+    text = spreadsheet([("en", "es"), *pairs], delimiter=delimiter)
+    for name in (save("a.csv", text), save("a.tsv", pairs)):
+        assert read(name, check_languages=False)[0] == pairs
 
 
 def test_language_codes_on_every_row_are_no_header(save, read):
@@ -154,3 +155,40 @@ def test_words_that_pandas_takes_for_nothing_survive_cleaning(save, stages):
     rows = [("None", "Ninguno"), ("NA", "null"), ("nan", "N/A"), ('"Come here.', '"Ven aquí.')]
     splits = stages(source=save("a.tsv", rows))
     assert sorted((pair.target, pair.source) for pair in splits["train"]) == sorted(rows)
+
+
+def test_keys_are_passed_over(save, read, case):
+    pairs = [("It is cold.", "Hace frío."), ("I am hungry.", "Tengo hambre."), ("Open", "Abrir")]
+    assert read(case("key-column.csv")) == (pairs, {})
+    for keys in (["BTN_A", "BTN_B", "OPEN"], ["homeTitle", "menu/x", "ok"]):
+        rows = [(key, *pair) for key, pair in zip(keys, pairs, strict=True)]
+        assert read(save("a.tsv", rows))[0] == pairs
+    words = [("e-mail", "correo"), ("iPhone", "iPhone"), ("T-shirt", "camiseta")]
+    assert read(save("a.tsv", words))[0] == words
+
+
+def test_a_pair_that_names_languages_is_no_header(save, read, case):
+    pairs, skipped = read(case("late-header.tsv"), ("es", "en"), columns=["es", "en"])
+    assert (len(pairs), pairs[2], skipped) == (4, ("Inglés", "Spanish"), {})
+    title = [("Author:", "Ana"), ("Date", "2026-03-01"), ("Topic", "Greetings")]
+    assert read(save("a.tsv", [*title, ("English", "Spanish"), *PAIRS]))[0] == PAIRS
+
+
+def test_source_and_target_are_the_direction(save, read, case):
+    pairs, _ = read(case("source-target-header.csv"), ("es", "en"))
+    assert pairs == [("Hace frío.", "It is cold."), ("Tengo hambre.", "I am hungry.")]
+    rows = [("key", "text", "tgt", "src"), *(("a.b", "x y", es, en) for en, es in PAIRS)]
+    assert read(save("a.tsv", rows))[0] == PAIRS
+
+
+def test_the_text_decides_between_source_and_target_and_the_setting(save, read):
+    backwards = [pair[::-1] for pair in PAIRS]
+    for rows in (PAIRS, backwards):
+        assert read(save("a.tsv", [("source", "target"), *rows]), ("es", "en"))[0] == backwards
+
+
+def test_source_and_target_are_refused_if_the_text_cannot_decide(save, read):
+    save("a.tsv", [("source", "target"), ("ᎣᏏᏲ", "Ìs be' shkẽ̀nã")])
+    with pytest.raises(UserError, match=r"does not tell.*corpus.columns=\[chr,bzd\]"):
+        read("a.tsv", ("chr", "bzd"), columns=["bzd", "chr"])
+    assert read("a.tsv", ("chr", "bzd"), columns=["chr", "bzd"])[0][0][0] == "ᎣᏏᏲ"

@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from attnmt.corpus.config import CorpusConfig
+    from attnmt.corpus.file_checks import WrongLanguage
     from attnmt.corpus.published import manythings_language
     from attnmt.corpus.read import read_sources
     from attnmt.corpus.tally import Tally
@@ -44,13 +45,24 @@ def run(args: argparse.Namespace) -> None:
     config = CorpusConfig.parse(settings, "options")
     first, second, *_ = filter(None, config.columns) if args.columns else _own_languages(config)
 
+    # By default the second language is the source, as in params.yaml: `source,target` needs one.
+    directions = [(first, second) if args.columns else (second, first)]
+    if not args.columns:
+        # Nothing was said of the languages, so a look at the file is not refused over them.
+        try:
+            next(read_sources(config.sources("train"), directions, Tally()))
+        except WrongLanguage as error:
+            print(f"warning: {error}", file=sys.stderr)
+            config = config.model_copy(update={"check_languages": False})
+
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     tally = Tally()
-    rows = read_sources(config.sources("train"), [(first, second)], tally)
+    rows = read_sources(config.sources("train"), directions, tally)
     try:
         for _, _, pair in rows:
-            sys.stdout.write(f"{pair.source}\t{pair.target}\n")
+            texts = pair[:2] if pair.source_lang == first else pair[1::-1]
+            sys.stdout.write("\t".join(texts) + "\n")
         sys.stdout.flush()
     except BrokenPipeError:  # As under `| head`, whose user still wants the whole file checked.
         deque(rows, maxlen=0)

@@ -1,5 +1,6 @@
 """Text without its case, accents or punctuation, and hashes that ignore all three."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from hashlib import blake2b
@@ -10,6 +11,8 @@ import regex
 # Only the accents of Latin, Greek and Cyrillic: other scripts' combining marks are letters.
 _ACCENTS = regex.compile("[\u0300-\u036f]+")
 _NOT_WORD = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
+_BEYOND_LATIN = re.compile("[^\0-\x7f\u0300-\u036f\xa0¡¿«»‘’“”„…–—]")
+_ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 _OPENING_MARKS_AND_FULL_STOP = regex.compile(r"[¿¡]|\s*[.。।]+$")
 
 
@@ -31,6 +34,9 @@ def add_noise(text: str) -> str:
 
 def sentence_key(text: str) -> str:
     """What two sentences share when they differ only in case, accents, punctuation or spacing."""
+    decomposed = unicodedata.normalize("NFD", text.casefold())
+    if decomposed.isascii() or not _BEYOND_LATIN.search(decomposed):  # The same, but faster.
+        return decomposed.encode("ascii", "ignore").translate(None, _ASCII_MARKS).decode() or text
     return _NOT_WORD.sub("", strip_accents(text.casefold())) or text
 
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -11,12 +12,15 @@ import numpy as np
 import pandas as pd
 
 from attnmt.common.files import write_json
-from attnmt.common.folding import sentence_hashes
-from attnmt.common.pairs import SET_NAMES, Pair, named_sets, write_pairs
+from attnmt.common.pairs import SET_NAMES, named_sets, write_pairs
 from attnmt.corpus import split
-from attnmt.corpus.config import SPLITS, CleanConfig, CorpusConfig
+from attnmt.corpus.config import HELD_OUT, CleanConfig, CorpusConfig
 from attnmt.corpus.files import MAX_ROWS
+from attnmt.corpus.filters import find_faults
+from attnmt.corpus.frames import CHUNK_ROWS, DIRECTION, SIDES, column_values, pairs_of, to_frame
 from attnmt.corpus.gather import copy_of
+from attnmt.corpus.overlap import MIN_BYTES_GIVEN, overlapping, select, sentence_keys
+from attnmt.corpus.paragraphs import split_paragraphs
 from attnmt.corpus.read import read_sources
 from attnmt.corpus.source import Source
 from attnmt.corpus.tally import Tally
@@ -24,126 +28,133 @@ from attnmt.errors import UserError
 
 MAX_PAIRS = MAX_ROWS
 MAX_TEXT_BYTES = 400_000_000
-CHUNK_ROWS = 20_000
-
-# Added to both lengths, since "No." may well be translated by three words.
-LENGTH_SLACK = 10
 
 
-def clean_and_split(
-    corpus: CorpusConfig, config: CleanConfig, raw: Path, folder: Path, skipped: Path
-) -> dict[str, Any]:
-    """Write the splits to `folder`, list the rows left out in `skipped`, and return counts."""
-    tally = Tally()
+@dataclass
+class Cleaned:
+    """A corpus after cleaning, and the account of it."""
+
+    train: pd.DataFrame
+    sets: dict[str, dict[str | None, pd.DataFrame]]  # by split, then by name: see CorpusConfig.sets
+    counts: dict[str, Any]
+    tally: Tally  # what was left out
+    kept: Tally  # what has a fault that the settings allow
+
+    def write(self, folder: Path) -> None:
+        """Write train.tsv, dev.tsv and test.tsv, and a file for each set that has a name."""
+        folder.mkdir(parents=True, exist_ok=True)
+        write_pairs(folder / "train.tsv", pairs_of(self.train))
+        names = {part: list(filter(None, sets)) for part, sets in self.sets.items()}
+        if any(names.values()):
+            write_json(folder / SET_NAMES, names)
+        for part, sets in self.sets.items():
+            write_pairs(folder / f"{part}.tsv", pairs_of(next(iter(sets.values()))))
+            for name in names[part]:
+                (folder / part).mkdir(exist_ok=True)
+                write_pairs(named_sets(folder, part)[name], pairs_of(sets[name]))
+
+
+def clean_and_split(corpus: CorpusConfig, config: CleanConfig, raw: Path) -> Cleaned:
+    """Clean the copies in `raw` of the files that `corpus` names."""
+    tally, kept = Tally(), Tally()
+    # These first: they are small, so a fault in one is told at once.
     sets = {
-        split: {name: _load(corpus, each, raw, tally) for name, each in corpus.sets(split).items()}
-        for split in SPLITS
+        part: {name: _load(corpus, each, raw, tally) for name, each in corpus.sets(part).items()}
+        for part in HELD_OUT
     }
-    splits = {name: pd.concat(list(each.values())) for name, each in sets.items() if each}
-    pairs = splits.pop("train")
+    pairs = _load(corpus, corpus.sources("train"), raw, tally)
+    rows_read = len(pairs)
+    pairs, paragraphs = split_paragraphs(pairs, config)
+    from_paragraphs = len(pairs) - rows_read + paragraphs
 
-    keep = np.ones(len(pairs), bool)
-    reasons = faults(pairs, config)
-    reasons |= {f"overlaps {name}": split.overlapping(pairs, held) for name, held in splits.items()}
-    for reason, faulty in reasons.items():
-        for file, line in pairs.loc[keep & faulty, ["file", "line"]].itertuples(index=False):
-            tally.skip(file, line, reason)
-        keep &= ~faulty
-    pairs = pairs[keep]
+    keys, keep = sentence_keys(pairs), np.ones(len(pairs), bool)
+    held_keys = {part: _keys_of(each) for part, each in sets.items() if each}
+    faults = find_faults(pairs, config)
+    faults |= {f"overlaps {part}": overlapping(keys, held) for part, held in held_keys.items()}
+    for reason, faulty in faults.items():
+        if config.drops(reason):
+            _list_rows(pairs, keep & faulty, reason, tally)
+            keep &= ~faulty
+    for reason, faulty in faults.items():
+        _list_rows(pairs, keep & faulty, reason, kept)
+    pairs, keys = pairs[keep], select(keys, keep)
     _check_directions(corpus, pairs, tally)
 
     train = np.ones(len(pairs), bool)
-    for name, chosen in split.held_out(pairs, config).items():
-        if name not in splits:
-            splits[name] = pairs[chosen]
+    for part, chosen in split.held_out(pairs, keys, config).items():
+        if not sets[part]:
+            sets[part], held_keys[part] = {None: pairs[chosen]}, select(keys, chosen)
             train &= ~chosen
     available = int(train.sum())
     if config.max_train_pairs:
         train[train] = split.sample(available, config.max_train_pairs, config.seed)
-    splits["train"] = pairs[train]
 
-    folder.mkdir(parents=True, exist_ok=True)
-    names = {split: [name for name in sets[split] if name] for split in ("dev", "test")}
-    if any(names.values()):
-        write_json(folder / SET_NAMES, names)
-    for part in names:
-        for name, path in named_sets(folder, part).items():
-            path.parent.mkdir(exist_ok=True)
-            write_pairs(path, _rows(sets[part][name]))
-            splits[part] = sets[part][names[part][0]]
-    for name, frame in splits.items():
-        write_pairs(folder / f"{name}.tsv", _rows(frame))
-    tally.write(skipped)
+    reasons = [reason for reason in faults if config.drops(reason)]
     counts = {
         "read": tally.pairs,
+        "paragraphs_split": paragraphs,
+        "pairs_from_paragraphs": from_paragraphs,
         "skipped": {reason.replace(" ", "_"): 0 for reason in reasons} | tally.counts(),
-        "not_sampled": available - len(splits["train"]),
-        "test_pairs_overlapping_dev": int(split.overlapping(splits["test"], splits["dev"]).sum()),
-    } | {name: len(splits[name]) for name in SPLITS}
+        "kept": kept.counts(),
+        "not_sampled": available - int(train.sum()),
+        "test_pairs_overlapping_dev": int(overlapping(held_keys["test"], held_keys["dev"]).sum()),
+        "train": int(train.sum()),
+    } | {part: len(next(iter(each.values()))) for part, each in sets.items()}
+    for part, each in sets.items():
+        if None not in each:
+            counts.setdefault("sets", {})[part] = {name: len(one) for name, one in each.items()}
     print(tally.summary(), *_outcome(counts), sep="\n", file=sys.stderr)
-    return counts
+    return Cleaned(pairs[train], sets, counts, tally, kept)
 
 
 def _load(corpus: CorpusConfig, sources: list[Source], raw: Path, tally: Tally) -> pd.DataFrame:
-    """Read a split, in chunks: Python's strings take several times the memory of pandas' own."""
     rows = read_sources(sources, corpus.directions, tally, partial(copy_of, raw))
     chunks, size = [], 0
-    while chunk := [(*pair, file, line) for file, line, pair in islice(rows, CHUNK_ROWS)]:
-        frame = pd.DataFrame(chunk, columns=[*Pair._fields, "file", "line"])
-        frame["file"] = pd.Series([row[4] for row in chunk], dtype=object)  # shared, not copied
-        for side in ("source", "target"):
-            texts = frame[side].tolist()
-            frame[f"{side}_hash"] = sentence_hashes(texts)
-            frame[f"{side}_bytes"] = np.array([len(text.encode()) for text in texts], np.int32)
-            size += int(frame[f"{side}_bytes"].sum())
+    while chunk := list(islice(rows, CHUNK_ROWS)):
+        chunks.append(to_frame(chunk))
+        size += sum(int(chunks[-1][f"{side}_bytes"].sum()) for side in SIDES)
         if tally.pairs > MAX_PAIRS or size > MAX_TEXT_BYTES:
             raise UserError(
                 f"the corpus is past the limit of {MAX_PAIRS:,} pairs (each direction counts) or "
                 f"{MAX_TEXT_BYTES // 10**6} MB of sentences: give a part of it"
             )
-        chunks.append(frame)
     return pd.concat(chunks, ignore_index=True)
 
 
-def _rows(frame: pd.DataFrame) -> Iterator[tuple[str, str, str, str]]:
-    for start in range(0, len(frame), CHUNK_ROWS):
-        chunk = frame.iloc[start : start + CHUNK_ROWS]
-        yield from zip(*(chunk[column].tolist() for column in Pair._fields), strict=True)
+def _keys_of(sets: dict[str | None, pd.DataFrame]) -> pd.Series:
+    return sentence_keys(pd.concat(list(sets.values())), MIN_BYTES_GIVEN)
+
+
+def _list_rows(pairs: pd.DataFrame, chosen: np.ndarray, reason: str, tally: Tally) -> None:
+    rows = np.flatnonzero(chosen)
+    columns = (column_values(pairs[name], rows) for name in ("file", "line", *SIDES))
+    for file, line, *texts in zip(*columns, strict=True):
+        tally.skip(file, line, reason, texts)
 
 
 def _check_directions(corpus: CorpusConfig, pairs: pd.DataFrame, tally: Tally) -> None:
-    present = set(pairs[split.DIRECTION].drop_duplicates().itertuples(index=False, name=None))
+    present = set(pairs[DIRECTION].drop_duplicates().itertuples(index=False, name=None))
     for source, target in corpus.directions:
         if (source, target) not in present:
             raise UserError(f"no {source}-{target} pairs are left to train on.\n{tally.summary()}")
 
 
 def _outcome(counts: dict[str, Any]) -> Iterator[str]:
-    yield ", ".join(f"{name} {counts[name]:,}" for name in SPLITS)
+    if paragraphs := counts["paragraphs_split"]:
+        yield f"split {paragraphs:,} long paragraphs into {counts['pairs_from_paragraphs']:,} pairs"
+    for reason, count in counts["kept"].items():
+        yield f"kept {count:,} with {reason.replace('_', ' ')}"
+    sizes = [f"train {counts['train']:,}"]
+    for part in HELD_OUT:
+        named = counts.get("sets", {}).get(part, {})
+        sizes += [f"{part} {name} {n:,}" for name, n in named.items()] or [
+            f"{part} {counts[part]:,}"
+        ]
+    yield ", ".join(sizes)
     if not counts["dev"] and not counts["test"]:
-        yield f"Nothing is held out. That takes at least {split.MIN_PAIRS} pairs."
+        yield (
+            f"Nothing is held out. That takes at least {split.MIN_PAIRS} pairs, "
+            "which differ in more than their numbers."
+        )
     if shared := counts["test_pairs_overlapping_dev"]:
         yield f"warning: {shared:,} test pairs share a sentence with dev"
-
-
-def faults(pairs: pd.DataFrame, config: CleanConfig) -> dict[str, np.ndarray]:
-    """For each reason, which rows have that fault."""
-    longest = np.maximum(pairs["source"].str.len(), pairs["target"].str.len())
-    return {
-        "duplicate": pairs.duplicated(list(Pair._fields)).to_numpy(),
-        "too long": np.asarray(longest > config.max_characters),
-        "length mismatch": _mismatched(pairs, config.max_length_ratio),
-    }
-
-
-def _mismatched(pairs: pd.DataFrame, max_ratio: float) -> np.ndarray:
-    """Rows whose ratio of lengths is far from the usual one for their two languages.
-
-    Words cannot be counted in Chinese, and a character says as much there as three do in English.
-    UTF-8 bytes even that out, and the median takes care of what is left, as for Hindi or Russian.
-    """
-    ratios = np.log((pairs["source_bytes"] + LENGTH_SLACK) / (pairs["target_bytes"] + LENGTH_SLACK))
-    usual = ratios.groupby([pairs[column] for column in split.DIRECTION]).transform("median")
-    # A handful of pairs tells nothing of what is usual, and no language is 3 times another's size.
-    usual = usual.clip(-np.log(3), np.log(3))
-    return np.asarray((ratios - usual).abs() > np.log(max_ratio))

@@ -15,6 +15,7 @@ from attnmt.corpus import published
 from attnmt.corpus.source import Code, Columns, Encoding, Source, parse_sources
 
 SPLITS = ("train", "dev", "test")
+HELD_OUT = SPLITS[1:]
 
 Entry = str | dict[str, Any]
 
@@ -83,7 +84,7 @@ class CorpusConfig(Section):
             raise ValueError("source is empty")
         if any(self.sets("train")):
             raise ValueError("only entries of dev and test take a name: source is one set")
-        for split in ("dev", "test"):
+        for split in HELD_OUT:
             names = [name and name.lower() for name in self.sets(split)]
             if None in names and len(names) > 1:
                 raise ValueError(f"give a name to every entry of {split}, or to none")
@@ -98,8 +99,15 @@ class CorpusConfig(Section):
 class CleanConfig(Section):
     max_characters: PositiveInt = 600
     max_length_ratio: float = Field(3.0, gt=1)
+    drop_untranslated: bool = True
+    drop_wrong_language: bool = True
+    drop_number_mismatch: bool = True
     held_out_share: float = Field(0.05, ge=0, le=0.25)
     dev_pairs: NonNegativeInt = 2000
     test_pairs: NonNegativeInt = 4000
     max_train_pairs: PositiveInt | None = None
     seed: NonNegativeInt = 1
+
+    def drops(self, fault: str) -> bool:
+        """Whether pairs with this fault are dropped. Most faults have no setting: they are."""
+        return bool(getattr(self, f"drop_{fault.replace(' ', '_')}", True))

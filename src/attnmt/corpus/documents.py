@@ -9,7 +9,7 @@ from typing import NoReturn
 from attnmt.corpus.files import File, refuse_web_page, unpack
 from attnmt.corpus.formats import SUFFIXES, find_reader
 from attnmt.corpus.formats.parallel import name_and_language, read_parallel
-from attnmt.corpus.formats.table import is_table, read_table
+from attnmt.corpus.formats.table import SETTING, choose_layout, is_table, read_table
 from attnmt.corpus.source import Source
 from attnmt.corpus.tally import Row, Tally
 from attnmt.errors import UserError
@@ -37,6 +37,20 @@ class Document:
         if reader := find_reader(single):
             return reader(single)
         return read_table(single, self.source.columns, wanted, tally)
+
+    def how_to_relabel(self, codes: dict[str, str], wanted: tuple[str, ...]) -> str:
+        """What the user must do so that each language in `codes` is read as the code it maps to."""
+        if not (single := self.files.get("")):
+            files = (f"{codes.get(code, code)}: {file.name}" for code, file in self.files.items())
+            return f"name the files as {{{', '.join(files)}}}"
+        columns = self.source.columns
+        if find_reader(single) or choose_layout(single, columns, wanted).basis != SETTING:
+            changes = (f"{old} to {new}" for old, new in codes.items() if old != new)
+            return f"change the file's own labels ({', '.join(changes)})"
+        right = ",".join(codes.get(code, code) if code else "null" for code in columns)
+        return (
+            f"set corpus.columns=[{right}] (--columns {right.replace('null', '_')} for a command)"
+        )
 
 
 def find_documents(

@@ -37,7 +37,7 @@ def other_language(texts: Sequence[str], code: str) -> str | None:
 
     None also if the model does not know `code`, or if there is too little text.
     """
-    texts = _sample(texts)
+    texts = sample(texts)
     if not knows(code) or size(texts) < MIN_BYTES:
         return None
     shares = language_shares(texts)
@@ -48,7 +48,7 @@ def other_language(texts: Sequence[str], code: str) -> str | None:
 def language_shares(texts: Sequence[str]) -> Counter[str]:
     """Each language's mean probability over a sample of the texts, weighted by their lengths."""
     shares: Counter[str] = Counter()
-    texts = [_words(text)[:_CHARACTERS] for text in _sample(texts)]
+    texts = [_words(text)[:_CHARACTERS] for text in sample(texts)]
     total = size(texts)
     for text in filter(None, texts):
         for language, probability in _probabilities(text).items():
@@ -60,6 +60,11 @@ def main_language(shares: Counter[str]) -> str | None:
     """The language that has most of the probability, together with its relatives."""
     best = max(shares, key=shares.__getitem__, default=None)
     return best if best and family_share(shares, best) >= 0.65 else None
+
+
+def share(shares: Counter[str], code: str) -> float:
+    """The probability of a language, which is 0 if the model does not know it."""
+    return shares[_language(code)] if knows(code) else 0.0
 
 
 def family_share(shares: Counter[str], code: str) -> float:
@@ -75,7 +80,7 @@ def foreign_sentences(texts: Iterable[str], code: str) -> list[bool]:
     # The start alone clears nearly every sentence, so few get the slower look.
     return [
         len(text) * 3 >= MIN_SENTENCE_BYTES
-        and own.isdisjoint(predict(text[:48], threshold=0.2)[0])
+        and own.isdisjoint(predict(text[:40], threshold=0.2)[0])
         and _is_foreign(text, code)
         for text in texts
     ]
@@ -86,6 +91,30 @@ def knows(code: str) -> bool:
     return _language(code) in _languages().values() and has_usual_script(code)
 
 
+def recognises(texts: Sequence[str], code: str) -> bool:
+    """Whether the model finds the language in these texts, and so can be trusted with one."""
+    return share(language_shares(texts), code) >= 0.3
+
+
+def is_same(code: str, other: str) -> bool:
+    return _language(code) == _language(other)
+
+
+def are_related(code: str, other: str) -> bool:
+    """Whether the two are one language, or close relatives."""
+    return _language(other) in _family(_language(code))
+
+
+def is_a_sentence(text: str) -> bool:
+    """Whether the text has enough words, beside code and numbers, to be in some language."""
+    return size([_words(text)]) >= MIN_SENTENCE_BYTES
+
+
+def sample(items: Any) -> Any:
+    """At most SAMPLE items of a list or array, evenly spread."""
+    return items[:: (len(items) - 1) // SAMPLE + 1 or 1]
+
+
 def size(texts: Iterable[str]) -> int:
     """UTF-8 bytes, which measure text more evenly across scripts than characters do."""
     return sum(len(text.encode()) for text in texts)
@@ -93,17 +122,13 @@ def size(texts: Iterable[str]) -> int:
 
 def _is_foreign(text: str, code: str) -> bool:
     words = _words(text)
-    if size([words]) < MIN_SENTENCE_BYTES:
-        return False
+    # The model is too sure of itself on a short sentence.
+    doubt = 0.02 if size([words]) >= 3 * MIN_SENTENCE_BYTES else 0.002
     # Capitals mislead the model about German, and their absence does too.
-    return all(
-        family_share(shares, code) < 0.02 and main_language(shares)
+    return is_a_sentence(words) and all(
+        family_share(shares, code) < doubt and main_language(shares)
         for shares in map(_probabilities, {words, words.lower()})
     )
-
-
-def _sample(texts: Sequence[str]) -> Sequence[str]:
-    return texts[:: len(texts) // SAMPLE + 1]
 
 
 def _words(text: str) -> str:
@@ -117,7 +142,7 @@ def _words(text: str) -> str:
 
 def _probabilities(text: str) -> Counter[str]:
     found: Counter[str] = Counter()
-    for label, probability in zip(*_model().predict(text, k=8, threshold=0.002), strict=True):
+    for label, probability in zip(*_model().predict(text, k=12, threshold=0.001), strict=True):
         found[_languages()[label]] += probability
     return found
 

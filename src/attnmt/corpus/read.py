@@ -5,17 +5,21 @@ import sys
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 
 from attnmt.common.languages import closest
 from attnmt.common.pairs import Direction, Pair
 from attnmt.corpus.config import CorpusConfig
 from attnmt.corpus.documents import Document, find_documents
+from attnmt.corpus.file_checks import check_languages, escaped_columns
+from attnmt.corpus.preprocessed import unescape
 from attnmt.corpus.published import manythings_language
 from attnmt.corpus.source import Source
-from attnmt.corpus.tally import Tally
+from attnmt.corpus.tally import Skip, Tally
 from attnmt.errors import UserError
 
+SAMPLE_ROWS = 20_000  # at the start of a file, by which its languages and escapes are judged
 _BREAKS = re.compile(r"[\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]+")
 
 
@@ -37,7 +41,7 @@ def read_corpus(
     for name, line, pair in read_sources(sources, directions, tally):
         if max(len(pair.source), len(pair.target)) > longest:
             tally.pairs -= 1
-            tally.skip(name, line, "too long")
+            tally.skip(name, line, "too long", pair[:2])
         else:
             pairs.append(pair)
     print(tally.summary(), file=sys.stderr)
@@ -50,7 +54,10 @@ def read_sources(
     tally: Tally,
     locate: Callable[[str], Path] = Path,
 ) -> Iterator[tuple[str, int, Pair]]:
-    """(file, line, pair) for each row and each of the `directions` that the row has."""
+    """(file, line, pair) for each row and each of the `directions` that the row has.
+
+    A file whose text contradicts its languages is refused, and escaped text is unescaped.
+    """
     wanted = tuple(dict.fromkeys(code for direction in directions for code in direction))
     for document in find_documents(sources, wanted, locate):
         if (named := manythings_language(document.name)) and not closest(named, wanted):
@@ -63,21 +70,31 @@ def _read_document(
 ) -> Iterator[tuple[str, int, Pair]]:
     name, before = document.name, tally.pairs
     others: tuple[str, ...] = ()
-    for line, row in document.rows(wanted, tally):
-        if isinstance(row, str):
-            tally.skip(name, line, row)
+    rows = document.rows(wanted, tally)
+    start = list(islice(rows, SAMPLE_ROWS))
+    sample = [row for _, row in start if isinstance(row, dict)]
+    if document.source.check_languages:
+        for codes in _columns_in_use(sample, directions):
+            check_languages(document, sample, codes, wanted)
+    escaped = escaped_columns(document, sample, wanted, tally)
+    for line, row in chain(start, rows):
+        if not isinstance(row, dict):
+            tally.skip(name, line, *(row if isinstance(row, Skip) else Skip(row)))
             continue
+        for key in escaped.intersection(row):
+            row[key] = unescape(row[key])
         served = _served(tuple(row), directions)
         if not served:
             others = max(others, tuple(row), key=len)
-            tally.skip(name, line, "language missing")
+            tally.skip(name, line, "language missing", list(row.values()))
         for source_key, target_key, source_lang, target_lang in served:
             source, target = _one_line(row[source_key]), _one_line(row[target_key])
             if source and target:
                 tally.pairs += 1
                 yield name, line, Pair(source, target, source_lang, target_lang)
             else:
-                tally.skip(name, line, "empty side" if source or target else "empty row")
+                reason = "empty side" if source or target else "empty row"
+                tally.skip(name, line, reason, (source, target))
     if tally.pairs == before:
         arrows = " or ".join(f"{source}-{target}" for source, target in directions)
         hint = (
@@ -86,6 +103,20 @@ def _read_document(
         )
         details = [hint] if others else tally.reasons(name)
         raise UserError("\n".join([f"{name} holds no {arrows} pairs.", *details]))
+
+
+def _columns_in_use(
+    sample: Sequence[dict[str, str]], directions: tuple[Direction, ...]
+) -> list[tuple[str, ...]]:
+    """Each two codes of the file that serve a direction, in the file's order."""
+    layouts = dict.fromkeys(map(tuple, sample))
+    used = dict.fromkeys(
+        tuple(key for key in keys if key in served[:2])
+        for keys in layouts
+        for served in _served(keys, directions)
+    )
+    # If none do, the text of two columns may still tell which setting is at fault.
+    return list(used) or [keys for keys in layouts if len(keys) == 2][:1]
 
 
 @lru_cache(maxsize=1024)

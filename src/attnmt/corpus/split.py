@@ -6,21 +6,21 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from attnmt.corpus.config import CleanConfig
+from attnmt.corpus.frames import DIRECTION
 
-DIRECTION = ["source_lang", "target_lang"]
 MIN_PAIRS = 100  # of a direction, below which nothing is held out
 MAX_GROUP = 50  # different pairs; a larger group would swamp the side that it fell on
 
 
-def held_out(pairs: pd.DataFrame, config: CleanConfig) -> dict[str, np.ndarray]:
-    """Which rows go to dev, and which to test.
+def held_out(pairs: pd.DataFrame, keys: pd.Series, config: CleanConfig) -> dict[str, np.ndarray]:
+    """Which rows go to dev, and which to test. `keys` are their `sentence_keys`.
 
     Pairs that share a sentence form a group, and a group goes to one side as a whole. Its first
     pair's hash gives it a place between 0 and 1. Test is the low end of that line and dev the high
     end, so pairs that are added later move a group only by joining it to an earlier one.
     """
     sources, targets = pairs["source_hash"].to_numpy(), pairs["target_hash"].to_numpy()
-    groups = _groups(sources, targets)
+    groups = _groups(keys, len(pairs))
     _, first_rows, labels = np.unique(groups, return_index=True, return_inverse=True)
     first = first_rows[labels]
     # The sum wraps around, and is the same in both directions.
@@ -35,23 +35,17 @@ def held_out(pairs: pd.DataFrame, config: CleanConfig) -> dict[str, np.ndarray]:
     }
 
 
-def overlapping(pairs: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
-    """The rows of `pairs` that have a sentence of `others`, on either side."""
-    taken = np.concatenate([others["source_hash"], others["target_hash"]])
-    return np.asarray(pairs["source_hash"].isin(taken) | pairs["target_hash"].isin(taken))
-
-
 def sample(size: int, count: int, seed: int) -> np.ndarray:
     """Which `count` of `size` rows to keep. A smaller sample lies within a larger one."""
     return np.random.default_rng(seed).permutation(size) < count
 
 
-def _groups(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """Each row's connected component, in the graph whose nodes are sentences and edges are rows."""
-    nodes, sentences = pd.factorize(np.concatenate([sources, targets]))
-    starts, ends = np.split(nodes, 2)
-    edges = coo_array((np.ones(len(starts), bool), (starts, ends)), shape=(len(sentences),) * 2)
-    return connected_components(edges, directed=False)[1][starts]
+def _groups(keys: pd.Series, rows: int) -> np.ndarray:
+    """Each row's connected component, in the graph that joins each row to its sentences."""
+    nodes, sentences = pd.factorize(keys.to_numpy())
+    ends = (keys.index.to_numpy(), rows + nodes)
+    edges = coo_array((np.ones(len(keys), bool), ends), shape=(rows + len(sentences),) * 2)
+    return connected_components(edges, directed=False)[1][:rows]
 
 
 def _share(sizes: np.ndarray, share: float, most: int) -> np.ndarray:

@@ -1,24 +1,41 @@
-"""The account of a reading: every row that was left out, with its reason and line."""
+"""The account of a reading: every row that was left out, with its reason, line and text."""
 
 import csv
+import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
+
+
+class Skip(NamedTuple):
+    """Why a row has no sentences to read, and what it holds instead."""
+
+    reason: str
+    texts: Sequence[str] = ()
+
 
 # What every format's reader yields: a line number, then the sentences by language code, or else
-# the reason why the row has none.
-Row = tuple[int, dict[str, str] | str]
+# why the row has none: a Skip, or just its reason.
+Row = tuple[int, dict[str, str] | Skip | str]
 
 _LINES_SHOWN = 8
+_CHARACTERS_KEPT = 200  # of each text in a skipped row
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class Tally:
+    """`skipped` has the lines, by file and reason, and `texts` has what stands on each."""
+
     def __init__(self) -> None:
         self.pairs = 0
         self.notes: list[str] = []
         self.skipped: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+        self.texts: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
 
-    def skip(self, file: str, line: int, reason: str) -> None:
+    def skip(self, file: str, line: int, reason: str, texts: Sequence[str] = ()) -> None:
         self.skipped[file, reason].append(line)
+        self.texts[file, reason].append(excerpt(texts))
 
     def counts(self) -> dict[str, int]:
         counts: Counter[str] = Counter()
@@ -44,8 +61,20 @@ class Tally:
     def write(self, path: Path) -> None:
         with path.open("w", encoding="utf-8", newline="") as stream:
             table = csv.writer(stream, delimiter="\t", lineterminator="\n")
-            table.writerow(["reason", "line", "file"])
+            table.writerow(["reason", "line", "file", "text"])
             for (file, reason), lines in self.skipped.items():
-                # A spreadsheet would take such a name for a formula.
-                name = f"./{file}" if file.startswith(("=", "+", "-", "@")) else file
-                table.writerows((reason, line, name) for line in lines)
+                name = _no_formula(file, "./")
+                for line, text in zip(lines, self.texts[file, reason], strict=True):
+                    table.writerow([reason, line, name, _no_formula(text, "'")])
+
+
+def excerpt(texts: Sequence[str]) -> str:
+    """The start of each text on one printable line, with ||| between them as aligners have it."""
+    starts = (text[:_CHARACTERS_KEPT] + "…" * (len(text) > _CHARACTERS_KEPT) for text in texts)
+    line = " ".join(" ||| ".join(starts).split()) if any(map(str.strip, texts)) else ""
+    return _CONTROL.sub("\ufffd", line)
+
+
+def _no_formula(text: str, prefix: str) -> str:
+    """A cell that a spreadsheet will not take for a formula."""
+    return prefix + text if text.startswith(("=", "+", "-", "@")) else text

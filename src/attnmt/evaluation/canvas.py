@@ -1,6 +1,7 @@
 """The style that all pictures share, the fonts for their text, and how one is saved."""
 
 import sys
+import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from matplotlib.rcsetup import cycler
 
 from attnmt.errors import UserError
 
+WIDTH = 6.8  # Inches.
 FORMATS = (".png", ".svg", ".pdf")
 COLOURS = ["#2b6cb0", "#dd6b20", "#2f855a", "#805ad5", "#c53030", "#319795"]
 INK, FAINT, PALE = "#1a202c", "#718096", "#e2e8f0"
@@ -64,6 +66,18 @@ def canvas(path: Path, size: tuple[float, float], texts: Iterable[str] = ()) -> 
         figure = Figure(figsize=size, dpi=130, layout="constrained")
         yield figure
         figure.savefig(path, bbox_inches="tight", pad_inches=0.2)
+
+
+def columns(text: str) -> int:
+    """The text's width in Latin letters. Chinese, Japanese and Korean ones are twice as wide."""
+    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
+
+
+def clip(text: str, width: int) -> str:
+    """The text, cut with an ellipsis to about the `width` of so many Latin letters."""
+    if columns(text) <= width:
+        return text
+    return text[: width * len(text[:width]) // columns(text[:width]) - 1] + "…"
 
 
 def families_for(texts: Iterable[str]) -> list[str]:

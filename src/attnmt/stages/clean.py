@@ -1,4 +1,4 @@
-"""The clean stage: data/raw in, data/clean/{train,dev,test}.tsv out."""
+"""The clean stage: data/raw in, data/clean/{train,dev,test}.tsv and a report on them out."""
 
 from typing import Any
 
@@ -11,9 +11,15 @@ from attnmt.corpus.config import CleanConfig, CorpusConfig
 def clean_corpus(corpus: CorpusConfig, clean: CleanConfig) -> dict[str, Any]:
     """Drop bad pairs and split the rest. Returns the counts, which reports/clean.json gets too.
 
-    reports/skipped.tsv gives the file, line and reason of every row that was left out.
+    reports/skipped.tsv gives the file, line, reason and text of every row that was left out, and
+    reports/data sums it all up on one page.
     """
-    paths.REPORTS.mkdir(exist_ok=True)
-    counts = clean_and_split(corpus, clean, paths.RAW, paths.CLEAN, paths.REPORTS / "skipped.tsv")
-    write_json(paths.REPORTS / "clean.json", counts)
-    return counts
+    cleaned = clean_and_split(corpus, clean, paths.RAW)
+    cleaned.write(paths.CLEAN)
+    write_json(paths.REPORTS / "clean.json", cleaned.counts)
+    cleaned.tally.write(paths.REPORTS / "skipped.tsv")
+    # Only now, so that a corpus is refused without the wait for matplotlib.
+    from attnmt.evaluation.data_report import write_data_report
+
+    write_data_report(cleaned, paths.REPORTS / "data")
+    return cleaned.counts

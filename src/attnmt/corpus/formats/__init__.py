@@ -19,8 +19,8 @@ type Reader = Callable[[File], Iterator[Row]]
 class Format(NamedTuple):
     """A file is in a format if it has one of its `suffixes`, or starts with one of its `starts`.
 
-    `read` yields (line number, {language code: sentence}) for each row, or (line number, reason)
-    for one to skip. It raises UserError if the file is malformed.
+    `read` yields (line number, {language code: sentence}) for each row, or (line number,
+    Skip(reason, texts)) for one to skip. It raises UserError if the file is malformed.
     """
 
     read: Reader

@@ -4,8 +4,10 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 
+from attnmt.corpus.tally import Skip
+
 # The line where a record starts, then its cells, or the reason why it has none.
-Record = tuple[int, list[str] | str]
+Record = tuple[int, list[str] | Skip]
 
 _CELL = r'(?:"(?:[^"]|"")*+"|[^"\t\r\n]*+)'
 _RECORD = re.compile(rf"{_CELL}(?:\t{_CELL})*")
@@ -18,17 +20,25 @@ def records(lines: Iterable[str], delimiter: str, quoted: bool) -> Iterator[Reco
         for number, line in enumerate(lines, 1):
             yield number, line.rstrip("\r\n").split(delimiter)
         return
-    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
+    taken: list[str] = []
+
+    def recorded() -> Iterator[str]:
+        for line in lines:
+            taken.append(line)
+            yield line
+
+    reader = csv.reader(recorded(), delimiter=delimiter, strict=True, skipinitialspace=True)
     while True:
         start = reader.line_num + 1
+        taken.clear()
         try:
             yield start, next(reader)
         except StopIteration:
             return
         except csv.Error:
             # A quote that is never closed takes the following lines with it.
-            for number in range(start, reader.line_num + 1):
-                yield number, "broken quoting"
+            for number, line in enumerate(taken, start):
+                yield number, Skip("broken quoting", [line])
 
 
 def tabs_are_quoted(lines: Iterable[str], width: int) -> bool:

@@ -5,14 +5,15 @@ import re
 from collections.abc import Iterator
 
 from attnmt.corpus.files import File
-from attnmt.corpus.tally import Row
+from attnmt.corpus.tally import Row, Skip
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def read_jsonl(file: File) -> Iterator[Row]:
     for number, line in enumerate(file.lines(), 1):
-        yield number, _sentences(line) if line.strip() else "empty row"
+        row = _sentences(line) if line.strip() else "empty row"
+        yield number, Skip(row, [line]) if isinstance(row, str) else row
 
 
 def _sentences(line: str) -> dict[str, str] | str:

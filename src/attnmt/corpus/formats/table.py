@@ -3,18 +3,27 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
+from attnmt.common.languages import closest
 from attnmt.corpus.files import File
 from attnmt.corpus.formats.cells import records, tabs_are_quoted
-from attnmt.corpus.formats.header import header_columns, positional_columns
-from attnmt.corpus.tally import Row, Tally
+from attnmt.corpus.formats.header import (
+    column_label,
+    header_columns,
+    may_precede_header,
+    positional_columns,
+    role_columns,
+)
+from attnmt.corpus.language_check import Evidence
+from attnmt.corpus.tally import Row, Skip, Tally
 from attnmt.errors import UserError
 
 DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
 SAMPLE_LINES = 500
 HEADER_WITHIN = 12
+SETTING = "the setting"
 
 
 @dataclass(frozen=True)
@@ -25,29 +34,31 @@ class Layout:
     regular: float  # the share of rows that have this width
     languages: dict[int, str]
     header_line: int  # 0 if there is none
+    basis: str  # what the languages go by
+    roles: tuple[int, int] | None  # the columns that a header calls source and target
 
 
 def read_table(
     file: File, columns: Sequence[str | None], wanted: tuple[str, ...], tally: Tally
 ) -> Iterator[Row]:
-    layout = _choose_layout(file, columns, wanted)
+    layout = choose_layout(file, columns, wanted)
     quoted = layout.delimiter != "\t" or tabs_are_quoted(file.lines(), layout.width)
     tally.notes.append(f"{file.name}: {_describe(layout)}")
     header = None
     for line, cells in records(file.lines(), layout.delimiter, quoted):
-        if isinstance(cells, str):
+        if isinstance(cells, Skip):
             yield line, cells
         elif not (filled := _filled(cells)):
             yield line, "empty row"
         elif line < layout.header_line:
-            yield line, "above the header"
+            yield line, Skip("above the header", cells[:filled])
         elif line == layout.header_line or cells == header:
             header = cells
-            yield line, "header"
+            yield line, Skip("header", cells[:filled])
         elif len(cells) == 1:
-            yield line, "one column"
+            yield line, Skip("one column", cells[:filled])
         elif filled > layout.filled and len(cells) != layout.width:
-            yield line, "too many columns"
+            yield line, Skip("too many columns", cells[:filled])
         else:
             cells += [""] * (layout.filled - len(cells))
             yield line, {code: cells[index] for index, code in layout.languages.items()}
@@ -57,7 +68,7 @@ def is_table(file: File, wanted: tuple[str, ...]) -> bool:
     return bool(_possible_layouts(file, wanted, wanted))
 
 
-def _choose_layout(file: File, columns: Sequence[str | None], wanted: tuple[str, ...]) -> Layout:
+def choose_layout(file: File, columns: Sequence[str | None], wanted: tuple[str, ...]) -> Layout:
     layouts = _possible_layouts(file, columns, wanted)
     if not layouts and not any(map(str.strip, file.lines())):
         raise UserError(f"{file.name} is empty")
@@ -69,7 +80,36 @@ def _choose_layout(file: File, columns: Sequence[str | None], wanted: tuple[str,
     best = max(layouts, key=lambda x: (x.header_line > 0, x.delimiter == "\t", x.regular))
     if not best.header_line and len(best.languages) < sum(map(bool, columns)):
         raise UserError(f"{file.name} has {best.filled} columns, too few for {list(columns)}")
-    return best
+    return _follow_roles(file, best, wanted)
+
+
+def _follow_roles(file: File, layout: Layout, wanted: tuple[str, ...]) -> Layout:
+    """Where a header's `source` and `target` disagree with `columns`, the text decides."""
+    if not layout.roles or set(layout.roles) != set(layout.languages):
+        return layout
+    by_setting = [layout.languages[index] for index in layout.roles]
+    # Of several directions, this file may hold any.
+    ours = [code for code in wanted if closest(code, by_setting)]
+    by_header = ours if len(ours) == 2 else list(wanted[:2])
+    if [closest(code, by_setting) for code in by_header] == by_setting:
+        return layout
+    found = records(islice(file.lines(), SAMPLE_LINES), layout.delimiter, layout.delimiter != "\t")
+    evidence = Evidence(
+        [cells[index] for index in layout.roles]
+        for line, cells in found
+        if line > layout.header_line and isinstance(cells, list) and len(cells) > max(layout.roles)
+    )
+    languages = dict(zip(layout.roles, by_header, strict=True))
+    if evidence.favour(by_header, by_setting):
+        return replace(layout, languages=languages, basis="the header and the text")
+    if evidence.favour(by_setting, by_header):
+        return layout
+    raise UserError(
+        f"{file.name}: by its header, the source column is {by_header[0]}; by corpus.columns, it "
+        f"is {by_setting[0]}; and the text does not tell. If the header is right, set "
+        f"corpus.columns=[{','.join(code for _, code in sorted(languages.items()))}] (--columns "
+        "for a command). If not, write the languages' codes in the header"
+    )
 
 
 def _possible_layouts(
@@ -103,13 +143,19 @@ def _layout(
     wide = [(line, cells) for line, cells in rows if _filled(cells) > 1]
     if not wide:
         return None
-    header_line, languages = 0, None
+    header_line, languages, basis, roles = 0, None, SETTING, None
     for place, (line, cells) in enumerate(wide[:HEADER_WITHIN]):
         labels = [cell.strip('"') for cell in cells]
         if named := header_columns(labels, columns, wanted, first=place == 0):
             if _repeats_codes(cells, named, [row for _, row in wide[place + 1 :]]):
                 break
+            alike = [row for _, row in wide[:place] if _filled(row) == _filled(cells)]
+            if place and wide[place - 1][0] == line - 1 and not may_precede_header(alike):
+                break
             header_line, languages, filled = line, named, _filled(cells)
+            roles = role_columns(labels, wanted)
+            if any(column_label(label, wanted) in named.values() for label in labels):
+                basis = f"the header on line {line}"
             break
     body = [cells for line, cells in rows if line > header_line]
     usual = [cells for line, cells in wide if line > header_line] or [wide[-1][1]]
@@ -118,9 +164,8 @@ def _layout(
         filled = _commonest([_filled(cells) for cells in usual])
         languages = positional_columns(usual, filled, columns)
     fitting = sum(len(cells) == width or 1 < _filled(cells) <= filled for cells in body)
-    return Layout(
-        delimiter, width, filled, fitting / len(body) if body else 1, languages, header_line
-    )
+    regular = fitting / len(body) if body else 1
+    return Layout(delimiter, width, filled, regular, languages, header_line, basis, roles)
 
 
 def _repeats_codes(cells: list[str], named: dict[int, str], below: list[list[str]]) -> bool:
@@ -143,5 +188,4 @@ def _commonest(widths: list[int]) -> int:
 
 def _describe(layout: Layout) -> str:
     names = ", ".join(layout.languages.get(index, "(ignored)") for index in range(layout.filled))
-    basis = f"the header on line {layout.header_line}" if layout.header_line else "the setting"
-    return f"split at {DELIMITERS[layout.delimiter]}; columns {names}, going by {basis}"
+    return f"split at {DELIMITERS[layout.delimiter]}; columns {names}, going by {layout.basis}"

@@ -1,17 +1,29 @@
 """TMX, the format in which translation memories are exchanged."""
 
+import codecs
+import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from lxml import etree
 
 from attnmt.corpus.files import MAX_LINE, File
-from attnmt.corpus.tally import Row
+from attnmt.corpus.tally import Row, Skip
 from attnmt.errors import UserError
 
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 # These hold the formatting codes of the original document, not words.
 _CODES = [f"{{*}}{tag}" for tag in ("bpt", "ept", "it", "ph", "ut")]
+# The type or the content of a code that stands for a line break or a tab.
+_BREAK = re.compile(r"^(x-)?([lpc]b|br|tab)$|<(\w+:)?(br|line-break|tab)\b|\\[nt]|[\n\t]", re.I)
+# The control characters that XML forbids, as they are or by number.
+_FORBIDDEN = re.compile(
+    r"[\0-\x08\v\f\x0e-\x1f]|&#(0{0,6}([0-8]|1[124-9]|2\d|3[01])|x0{0,6}([0-8bcef]|1[\da-f]));",
+    re.I,
+)
+# Two of the noncharacters, which Unicode sets aside for a program's own use.
+_CONTROL, _SPACE = "\ufdd0", "\ufdd1"
 
 
 def read_tmx(file: File) -> Iterator[Row]:
@@ -24,12 +36,17 @@ def read_tmx(file: File) -> Iterator[Row]:
         try:
             # No DTD and no external entity is ever loaded.
             for _, unit in etree.iterparse(
-                stream, tag="{*}tu", encoding=encoding, resolve_entities="internal"
+                _Parsable(stream, file.head()),
+                tag="{*}tu",
+                encoding=encoding,
+                resolve_entities="internal",
             ):
                 yield unit.sourceline, _sentences(file, unit)
                 unit.clear()
                 while unit.getprevious() is not None:
                     del unit.getparent()[0]
+        except UnicodeError:
+            raise UserError(f"{file.name} is cut off within a character") from None
         except LookupError:
             raise UserError(f"{file.name}: XML cannot be read as {encoding}") from None
         except etree.XMLSyntaxError as error:
@@ -38,7 +55,30 @@ def read_tmx(file: File) -> Iterator[Row]:
             raise UserError(f"{file.name} is not well-formed XML: {error.msg}") from None
 
 
-def _sentences(file: File, unit: Any) -> dict[str, str]:
+class _Parsable:
+    """A stream of XML in which each forbidden control character is replaced by _CONTROL.
+
+    Exports do hold these, and the parser would give up the whole file at the first.
+    """
+
+    def __init__(self, stream: Any, head: bytes) -> None:
+        # Latin-1 keeps the bytes of any encoding that extends ASCII as they are.
+        encoding = json.detect_encoding(head)
+        encoding = "latin-1" if encoding.startswith("utf-8") else encoding
+        self._text = codecs.getreader(encoding)(stream, "surrogatepass")
+        self._encode = codecs.getincrementalencoder(encoding)("surrogatepass").encode
+
+    def read(self, size: int) -> bytes:
+        text = self._text.read(size, size)
+        while re.search(r"&#?\w{0,9}\Z", text[-11:]) and (more := self._text.read(1, 1)):
+            text += more
+        return self._encode(_FORBIDDEN.sub(f"&#{ord(_CONTROL)};", text))
+
+
+def _sentences(file: File, unit: Any) -> dict[str, str] | Skip:
+    for code in unit.iter(*_CODES):
+        if _BREAK.search(code.get("type", "")) or _BREAK.search(code.text or ""):
+            code.tail = _SPACE + (code.tail or "")
     etree.strip_elements(unit, *_CODES, with_tail=False)
     sentences: dict[str, str] = {}
     for variant in unit.iterfind("{*}tuv"):
@@ -51,5 +91,12 @@ def _sentences(file: File, unit: Any) -> dict[str, str]:
                     f"{file.name}, line {segment.sourceline}: "
                     f"a segment longer than the limit of {MAX_LINE:,} characters"
                 )
+            if _SPACE in text:
+                text = " ".join(filter(None, map(str.strip, text.split(_SPACE))))
+            # In a CDATA section, the reference stays as it was written.
+            text = text.replace(f"&#{ord(_CONTROL)};", _CONTROL)
             sentences.setdefault(code.strip(), text)
+    if any(_CONTROL in text for text in sentences.values()):
+        shown = [text.replace(_CONTROL, "\ufffd") for text in sentences.values()]
+        return Skip("control character", shown)
     return sentences
