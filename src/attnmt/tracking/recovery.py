@@ -168,7 +168,7 @@ def _register(store: Store, name: str, versions: list[_LostVersion]) -> None:
     """Register the versions, oldest first, and give them the aliases that are on record."""
     client = store.client
     if not client.search_registered_models(f"name = '{name}'"):
-        client.create_registered_model(name, tags=MADE_BY | {HISTORY: UNKNOWN})
+        client.create_registered_model(name, tags=MADE_BY)
     numbers = {e.source: str(e.version) for e in client.search_model_versions(f"name = '{name}'")}
     for version in versions:
         if (source := version.folder.as_uri()) not in numbers:
@@ -183,8 +183,11 @@ def _register(store: Store, name: str, versions: list[_LostVersion]) -> None:
         # Where there are other versions, a rollback may have moved @champion since.
         if is_same and (alias != "champion" or len(numbers) == 1):
             client.set_registered_model_alias(name, alias, number)
+            if alias == "champion":
+                client.set_registered_model_tag(name, HISTORY, f"version {number}")
     message = f"attnmt: recovered {len(versions)} version(s) of {name} from {ARTIFACTS}/."
     if "champion" not in client.get_registered_model(name).aliases:
+        client.set_registered_model_tag(name, HISTORY, UNKNOWN)
         message += (
             " It does not record which was the champion: find it with `attnmt models`, then run "
             "`attnmt promote VERSION --force --reason TEXT`."
