@@ -90,7 +90,7 @@ def clean_and_split(corpus: CorpusConfig, config: CleanConfig, raw: Path) -> Cle
         train[train] = split.sample(available, config.max_train_pairs, config.seed)
 
     reasons = [reason for reason in faults if config.drops(reason)]
-    counts = {
+    counts: dict[str, Any] = {
         "read": tally.pairs,
         "paragraphs_split": paragraphs,
         "pairs_from_paragraphs": from_paragraphs,

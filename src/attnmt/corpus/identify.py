@@ -5,7 +5,7 @@ other for one of those, so every question here is "does the text contradict this
 answer is no when the model cannot tell.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib.metadata import distribution
@@ -19,6 +19,8 @@ MIN_BYTES = 150  # of text, below which a column is never called another languag
 MIN_SENTENCE_BYTES = 25  # the same, for one sentence
 _CHARACTERS = 100  # of a sentence, which tell as much as the whole does
 _LABEL = "__label__"
+
+Shares = defaultdict[str, float]  # each language's probability
 
 # Languages that the model mistakes for one another. Two are related if one group has both, so
 # Galician may pass for Spanish or Portuguese, but Portuguese not for Spanish.
@@ -45,9 +47,9 @@ def other_language(texts: Sequence[str], code: str) -> str | None:
     return found if found and family_share(shares, code) < 0.15 else None
 
 
-def language_shares(texts: Sequence[str]) -> Counter[str]:
+def language_shares(texts: Sequence[str]) -> Shares:
     """Each language's mean probability over a sample of the texts, weighted by their lengths."""
-    shares: Counter[str] = Counter()
+    shares: Shares = defaultdict(float)
     texts = [_words(text)[:_CHARACTERS] for text in sample(texts)]
     total = size(texts)
     for text in filter(None, texts):
@@ -56,18 +58,18 @@ def language_shares(texts: Sequence[str]) -> Counter[str]:
     return shares
 
 
-def main_language(shares: Counter[str]) -> str | None:
+def main_language(shares: Shares) -> str | None:
     """The language that has most of the probability, together with its relatives."""
     best = max(shares, key=shares.__getitem__, default=None)
     return best if best and family_share(shares, best) >= 0.65 else None
 
 
-def share(shares: Counter[str], code: str) -> float:
+def share(shares: Shares, code: str) -> float:
     """The probability of a language, which is 0 if the model does not know it."""
-    return shares[_language(code)] if knows(code) else 0.0
+    return shares.get(_language(code), 0.0) if knows(code) else 0.0
 
 
-def family_share(shares: Counter[str], code: str) -> float:
+def family_share(shares: Shares, code: str) -> float:
     """The probability of a language and its close relatives."""
     family = _family(_language(code))
     return sum(share for language, share in shares.items() if language in family)
@@ -140,8 +142,8 @@ def _words(text: str) -> str:
     return text.lower() if text.isupper() else text
 
 
-def _probabilities(text: str) -> Counter[str]:
-    found: Counter[str] = Counter()
+def _probabilities(text: str) -> Shares:
+    found: Shares = defaultdict(float)
     for label, probability in zip(*_model().predict(text, k=12, threshold=0.001), strict=True):
         found[_languages()[label]] += probability
     return found

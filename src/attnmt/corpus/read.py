@@ -107,7 +107,7 @@ def _read_document(
 
 def _columns_in_use(
     sample: Sequence[dict[str, str]], directions: tuple[Direction, ...]
-) -> list[tuple[str, ...]]:
+) -> Sequence[tuple[str, ...]]:
     """Each two codes of the file that serve a direction, in the file's order."""
     layouts = dict.fromkeys(map(tuple, sample))
     used = dict.fromkeys(

@@ -139,8 +139,8 @@ def _draw(
     places = (0, 0.27, 0.39, 0.58, 0.77)
     lines.append((dict(zip(places, sizes.columns, strict=True)), True))
     for name, *numbers in sizes.itertuples(index=False):
-        cells = [clip(name, 26), *(f"{number:,}" for number in numbers)]
-        lines.append((dict(zip(places, cells, strict=True)), False))
+        row = [clip(name, 26), *(f"{number:,}" for number in numbers)]
+        lines.append((dict(zip(places, row, strict=True)), False))
     if len(faults):
         lines.append(({0: "fault", 0.27: "rows", 0.39: "first example"}, True))
     for fault, count, line, file, example in faults.itertuples(index=False):

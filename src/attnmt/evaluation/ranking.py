@@ -51,7 +51,7 @@ def evaluate_systems(
         rows = [first_rows[sentence.source] for sentence in sentences]
 
     results: list[Result] = []
-    entries = []
+    entries: list[dict[str, Any]] = []
     for system, known in zip(systems, seen, strict=True):
         if system.model:
             outputs = translate_sentences(system.model, sentences)

@@ -48,8 +48,10 @@ def draw_scores(scores: pd.DataFrame, path: Path) -> None:
             axes.plot(scores[name], places + 0.18, ".", color=FAINT)
             for place, value in enumerate(mean):
                 if pd.notna(value):
-                    offset = {"xytext": (0, 7), "textcoords": "offset points", "ha": "center"}
-                    axes.annotate(f"{value:.1f}", (value, place), **offset)
+                    at = (value, place)
+                    axes.annotate(
+                        f"{value:.1f}", at, (0, 7), textcoords="offset points", ha="center"
+                    )
             axes.set_yticks(range(len(summary)), labels)
             axes.set(title=name, ylabel=scores.index.name, ylim=(len(summary) - 0.5, -0.6))
             axes.margins(x=0.15)

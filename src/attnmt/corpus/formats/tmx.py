@@ -63,8 +63,8 @@ class _Parsable:
 
     def __init__(self, stream: Any, head: bytes) -> None:
         # Latin-1 keeps the bytes of any encoding that extends ASCII as they are.
-        encoding = json.detect_encoding(head)
-        encoding = "latin-1" if encoding.startswith("utf-8") else encoding
+        detected = json.detect_encoding(head)
+        encoding = "latin-1" if detected.startswith("utf-8") else detected
         self._text = codecs.getreader(encoding)(stream, "surrogatepass")
         self._encode = codecs.getincrementalencoder(encoding)("surrogatepass").encode
 
