@@ -65,7 +65,7 @@ train:
   freeze_vectors: false
   validations: 8            # how many times dev BLEU is measured
   seed: 1
-  device: auto              # auto, cpu or cuda
+  device: auto              # auto, cpu, cuda, or mps for Apple's GPU, which auto never takes
   precision: auto           # auto, float32 or bfloat16
   devices: 1                # processes on each machine
   nodes: 1                  # machines

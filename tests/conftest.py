@@ -11,6 +11,10 @@ from hypothesis import HealthCheck, settings
 os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", DO_NOT_TRACK="true", DVC_NO_ANALYTICS="true")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+# Run as a SLURM job, the tests would be held to its layout.
+for name in [name for name in os.environ if name.startswith("SLURM_")]:
+    del os.environ[name]
+
 # A test must never reach the stores or the project of whoever runs it.
 for name in ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI", "DVC_ROOT", "ATTNMT_STUDY"):
     os.environ.pop(name, None)

@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Sequence
 from importlib import import_module
 
+from attnmt.common.processes import limit_threads
 from attnmt.errors import clean_exit
 
 COMMANDS = {
@@ -34,6 +35,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         commands.add_parser(name, help=summary, add_help=False)
     chosen, rest = parser.parse_known_args(argv)
 
+    limit_threads()
     with clean_exit():
         command = import_module(f"attnmt.commands.{chosen.command}")
         options = argparse.ArgumentParser(

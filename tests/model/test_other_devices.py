@@ -7,7 +7,7 @@ import pytest
 import torch
 from torch._subclasses.fake_tensor import FakeTensorMode
 
-from attnmt.decoding import cuda
+from attnmt.decoding import accelerators
 from attnmt.errors import UserError
 from attnmt.model import encoder
 from attnmt.model.layers import run_cells
@@ -74,7 +74,7 @@ def test_a_planted_fault_is_caught(monkeypatch, fault, message):
 
 
 def test_a_gpu_that_cannot_be_used_is_named_with_the_reason(monkeypatch, tmp_path, capsys):
-    monkeypatch.setattr(cuda, "_DRIVERS", [tmp_path])
+    monkeypatch.setattr(accelerators, "_DRIVERS", [tmp_path])
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     monkeypatch.setitem(sys.modules, "torch", None)
     assert hardware.choose_hardware(TrainConfig()).device == "cpu"

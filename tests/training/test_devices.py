@@ -80,3 +80,20 @@ def test_two_nodes_set_in_params_train_one_model(tokenized, alone, tmp_path):
     assert loss == pytest.approx(alone["dev_loss"], abs=0.02)
     assert len(nodes[0].runs()) == 1
     assert not (nodes[1].folder / "mlflow.db").exists()
+
+
+def test_two_tasks_as_srun_starts_them_train_one_model(tokenized, alone, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+    project, tasks = tokenized.copy(tmp_path / "project"), []
+    project.set("train.devices=2")
+    for rank in range(2):
+        job = {"NTASKS": 2, "NTASKS_PER_NODE": 2, "NNODES": 1, "NODEID": 0, "STEP_ID": 0}
+        job |= {"PROCID": rank, "LOCALID": rank}
+        project.env = {f"SLURM_{name}": str(value) for name, value in job.items()}
+        project.env |= {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port)}
+        tasks.append(project.start(sys.executable, *STAGE))
+    assert [task.wait(300) for task in tasks] == [0, 0]
+    loss = project.json("reports/train.json")["dev_loss"]
+    assert loss == pytest.approx(alone["dev_loss"], abs=0.02)
+    assert [run.data.params["train.devices"] for run in project.runs()] == ["2"]

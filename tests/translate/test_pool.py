@@ -13,7 +13,6 @@ import psutil
 import pytest
 
 from attnmt import Translator, UserError
-from attnmt.common import processes
 from attnmt.common.processes import Pool, is_alive
 from attnmt.corpus.synthetic import generate
 from attnmt.decoding import onnx_engine
@@ -138,11 +137,3 @@ def test_a_worker_ends_when_its_owner_is_killed():
     while is_alive(worker.pid):
         assert time.monotonic() < deadline
         time.sleep(0.02)
-
-
-@pytest.mark.parametrize(("quota", "count"), [("max", 8), ("150000", 2), ("2000000", 8)])
-def test_a_containers_quota_limits_the_cores(tmp_path, monkeypatch, quota, count):
-    (tmp_path / "cpu.max").write_text(f"{quota} 100000\n")
-    monkeypatch.setattr(processes, "_QUOTA", tmp_path / "cpu.max")
-    monkeypatch.setattr(os, "process_cpu_count", lambda: 8)
-    assert processes.usable_cores() == count

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from attnmt import Translator, UserError
 from attnmt.corpus.glossary import read_glossary
 from attnmt.corpus.synthetic import generate
-from attnmt.decoding import cuda
+from attnmt.decoding import accelerators
 from attnmt.inference.glossary import Glossary
 from attnmt.text.tokenizer import Tokenizer
 
@@ -214,7 +214,7 @@ def test_a_line_too_long_to_align_is_still_translated(translator):
 
 
 def test_auto_is_the_cpu_and_cuda_says_why_it_cannot_be_had(tiny_model, monkeypatch):
-    monkeypatch.setattr(cuda, "_DRIVERS", [tiny_model])
+    monkeypatch.setattr(accelerators, "_DRIVERS", [tiny_model])
     monkeypatch.setitem(sys.modules, "torch", None)
     assert Translator(tiny_model).translate("Ana vive en Lima.") == "Ana lives in Lima."
     with pytest.raises(UserError, match="no GPU can be used: torch is not installed"):

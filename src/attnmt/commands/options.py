@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from attnmt import paths
+from attnmt.decoding.accelerators import DEVICES
 
 
 def add_settings(parser: argparse.ArgumentParser, where: str) -> None:
@@ -60,7 +61,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--to", metavar="LANG", help="the target language, if the model has several"
     )
-    parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
+    parser.add_argument("--device", choices=DEVICES, default="auto")
     parser.add_argument(
         "--exact", action="store_true", default=None, help="float32 and no pruning: slower"
     )

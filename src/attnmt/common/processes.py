@@ -17,7 +17,7 @@ import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from pickle import PicklingError
@@ -25,17 +25,56 @@ from typing import Any
 
 log = logging.getLogger(__name__)
 
-# A container's limit: its microseconds in each period, or "max", and the period's length.
-_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+_CGROUPS, _MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 # The last comes once this package is imported anew, as by a notebook's autoreload.
 _PIPE_ERRORS = (EOFError, OSError, PicklingError)
 
 
 def usable_cores() -> int:
     """The cores that this process's affinity and its container's quota allow."""
-    cores = os.process_cpu_count() or 1
-    quota, period = _QUOTA.read_text().split() if _QUOTA.is_file() else ("max", "")
-    return cores if quota == "max" else min(cores, math.ceil(int(quota) / int(period)))
+    return min(os.process_cpu_count() or 1, cpu_quota() or sys.maxsize)
+
+
+def cpu_quota() -> int | None:
+    """The tightest limit of this process's control group and of those above it, in whole cores."""
+    limits = []
+    for line in _read(_MEMBERSHIP).splitlines():
+        _, controllers, group = line.split(":", 2)
+        if not controllers:
+            root, files = _CGROUPS, ["cpu.max"]
+        elif "cpu" in controllers.split(","):  # Version 1
+            root, files = _CGROUPS / "cpu", ["cpu.cfs_quota_us", "cpu.cfs_period_us"]
+        else:
+            continue
+        # A container may have its own group mounted as the root, and still see the host's path.
+        own = Path(group.lstrip("/"))
+        for folder in (own, *own.parents):
+            match [word for file in files for word in _read(root / folder / file).split()]:
+                case [quota, period] if quota.isdecimal():  # No limit is "max" or "-1".
+                    limits.append(math.ceil(int(quota) / int(period)))
+    return min(limits, default=None)
+
+
+def _read(path: Path) -> str:
+    """The text of one of the kernel's files, or none on a system without it."""
+    try:
+        return os.fsdecode(path.read_bytes())
+    except OSError:
+        return ""
+
+
+def limit_threads(processes: int = 1) -> None:
+    """Keep torch and NumPy within a container's quota, which `processes` such as this one share.
+
+    Each would start a thread for every core of the host. NumPy is limited only if it is yet to be
+    imported. Child processes inherit the limit.
+    """
+    if not (quota := cpu_quota()) or quota >= (os.process_cpu_count() or 1):
+        return
+    share = max(1, quota // processes)
+    os.environ.setdefault("OMP_NUM_THREADS", str(share))
+    if (torch := sys.modules.get("torch")) and torch.get_num_threads() > share:
+        torch.set_num_threads(share)
 
 
 def is_alive(pid: int) -> bool:
@@ -53,11 +92,18 @@ class Pool[S]:
 
     Calls run in threads of this process until `start` adds worker processes, each of which makes
     its own state with `build`. A call that a worker fails at is logged, and run here instead.
-    Threads may share a pool.
+    Threads may share a pool. A call that runs in this process holds `guard`, such as a lock.
     """
 
-    def __init__(self, state: S, build: Callable[[], S], size: int) -> None:
+    def __init__(
+        self,
+        state: S,
+        build: Callable[[], S],
+        size: int,
+        guard: AbstractContextManager[object] | None = None,
+    ) -> None:
         self.state, self.size, self._build = state, size, build
+        self.guard = guard or nullcontext()
         self._unstarted = size - 1
         self._loading: list[Connection] = []
         self._idle: list[Connection] = []
@@ -120,7 +166,8 @@ class Pool[S]:
                 if not failure:
                     return result
                 _report(failure)
-        return function(self.state, item)
+        with self.guard:
+            return function(self.state, item)
 
     def _take_idle(self) -> Connection | None:
         if os.getpid() != self._owner:  # A fork would read the answers meant for its parent.

@@ -23,7 +23,8 @@ class TorchEngine:
         self.workers = min(usable_cores(), 4) if self._on_gpu else 1
 
     def _tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(self.device, non_blocking=True)
+        # On MPS, a copy that does not block may read the array after it has changed.
+        return torch.from_numpy(array).to(self.device, non_blocking=self._on_gpu)
 
     @contextmanager
     def _precision(self) -> Iterator[None]:

@@ -15,6 +15,7 @@ from attnmt import paths
 from attnmt.common.processes import Pool
 from attnmt.common.section import read_yaml
 from attnmt.decoding.config import DecodeConfig
+from attnmt.decoding.devices import device_lock
 from attnmt.errors import UserError
 from attnmt.inference.loaded import LoadedModel
 from attnmt.inference.results import DoubtSummary, Translation
@@ -53,7 +54,7 @@ class FolderTranslator:
         model = LoadedModel.load(bundle, device, terms, self.decoding)
         bundle = replace(bundle, folder=bundle.folder.absolute())
         reload = partial(LoadedModel.reload, bundle, device, terms, self.decoding)
-        self._pool = Pool(model, reload, model.searcher.engine.workers)
+        self._pool = Pool(model, reload, model.searcher.engine.workers, device_lock(device))
 
     @overload
     def translate(self, texts: str, to: str | None = None, format: Format = "text") -> str: ...  # type: ignore[overload-overlap]

@@ -6,5 +6,8 @@ the working folder.
 
 import os
 
+from attnmt.common.processes import limit_threads
+
 # Noted before a stage's slow imports, during which the process that started it may be killed.
 PARENT_PROCESS = os.getppid()
+limit_threads()

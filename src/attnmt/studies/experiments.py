@@ -40,7 +40,9 @@ def run_experiments(
     """Run each named experiment with its overrides. MLflow groups their runs under `study`."""
     environment = _identity(root) | dvc_environment() | {"ATTNMT_STUDY": study}
     if jobs > 1:  # Jobs whose threads fight for the cores take many times longer.
-        environment.setdefault("OMP_NUM_THREADS", str(max(1, usable_cores() // jobs)))
+        share = str(max(1, usable_cores() // jobs))
+        if environment.get("OMP_NUM_THREADS") in (None, str(usable_cores())):
+            environment["OMP_NUM_THREADS"] = share
     logs.mkdir(parents=True, exist_ok=True)
     started: list[_Job] = []
     try:

@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from attnmt.common.section import Section
+from attnmt.decoding.accelerators import Device
 
 
 class TrainConfig(Section):
@@ -23,7 +24,7 @@ class TrainConfig(Section):
     freeze_vectors: bool = False
     validations: PositiveInt = 8
     seed: NonNegativeInt = 1
-    device: Literal["auto", "cpu", "cuda"] = "auto"
+    device: Device = "auto"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     devices: PositiveInt = 1
     nodes: PositiveInt = 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 import pytorch_lightning as pl
 import torch
@@ -50,7 +51,8 @@ class TranslationModule(pl.LightningModule):
     def on_train_batch_start(self, *_: object) -> None:
         entropy = [self.config.seed, self.step, self.global_rank]
         seed = int(SeedSequence(entropy).generate_state(1)[0])
-        (torch.cuda if self.on_gpu else torch.default_generator).manual_seed(seed)
+        generators: dict[str, Any] = {"cuda": torch.cuda, "mps": torch.mps}
+        generators.get(self.device.type, torch.default_generator).manual_seed(seed)
         set_learning_rate(self.trainer.optimizers[0], self.step, self.steps)
 
     def training_step(self, batch: Batch) -> Tensor:
