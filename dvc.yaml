@@ -68,7 +68,8 @@ stages:
     - reports/history.csv:
         cache: false
         x: step
-        y: train_loss
+        y: dev_bleu
+        title: Dev BLEU
 
   export:
     desc: Add int8 ONNX graphs and the corpus's profile to the trained model
@@ -125,10 +126,6 @@ plots:
     x: step
     y:
       reports/history.csv: [train_accuracy, dev_accuracy]
-- Dev BLEU:
-    x: step
-    y:
-      reports/history.csv: dev_bleu
 - reports/data/report.png
 - reports/evaluation/attention.png
 - reports/evaluation/bleu_by_length.png

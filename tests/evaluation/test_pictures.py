@@ -6,6 +6,7 @@ from matplotlib.image import imread
 
 from attnmt.errors import UserError
 from attnmt.evaluation.canvas import MAIN, families_for
+from attnmt.evaluation.charts import draw_curves
 from attnmt.evaluation.heatmap import MAX_WORDS, draw_attention
 from attnmt.evaluation.markdown import markdown_table
 from attnmt.inference.results import Attention
@@ -19,6 +20,14 @@ def attention(source, target="a b"):
 def test_dollar_signs_are_not_read_as_a_formula(tmp_path):
     draw_attention([(r"$\broken{$", attention(r"$\frac$ 5$-$6"))], tmp_path / "map.png")
     assert imread(tmp_path / "map.png").std() > 0
+
+
+def test_wide_pictures_fit_a_page_of_dvcs_plots(tmp_path):
+    long = attention(" ".join(["Donaudampfschiff"] * 12), "a b c")
+    draw_attention([("", long)] * 3, tmp_path / "map.png", per_row=2, fit_page=True)
+    history = pd.DataFrame({"step": [1], "dev_loss": 1, "dev_accuracy": 1, "dev_bleu": 1})
+    draw_curves(history, tmp_path / "curves.png")
+    assert all(1000 < imread(path).shape[1] <= 1220 for path in tmp_path.glob("*.png"))
 
 
 def test_cyrillic_needs_no_font(capsys):

@@ -1,5 +1,6 @@
 """The real dvc.yaml on a small synthetic corpus."""
 
+import re
 import shutil
 import sys
 import time
@@ -8,6 +9,7 @@ from subprocess import PIPE, STDOUT
 import pytest
 from dvc.repo import Repo
 from filelock import FileLock
+from matplotlib.image import imread
 
 from attnmt.common.section import parse_yaml, read_yaml
 from attnmt.corpus.synthetic import generate
@@ -36,6 +38,10 @@ def test_dvc_shows_metrics_and_plots_with_no_flags(project):
     assert "WARNING" not in project.dvc("plots", "show")
     page = (project.folder / "dvc_plots/index.html").read_text()
     assert all(name in page for name in ("dev_loss", "attention.png", "bleu_by_length.png"))
+    titles = re.findall(r'"title": {"text": "(.*?)"', page)
+    assert sorted(titles) == ["Accuracy", "Dev BLEU", "Loss"]
+    widths = [imread(path).shape[1] for path in project.folder.glob("dvc_plots/static/*.png")]
+    assert len(widths) == 5 and max(widths) <= 1220
 
 
 def test_a_new_beam_size_evaluates_again_and_trains_nothing(project):

@@ -17,6 +17,8 @@ from matplotlib.rcsetup import cycler
 from attnmt.errors import UserError
 
 WIDTH = 6.8  # Inches.
+PAGE_PIXELS = 1200  # `dvc plots show` draws a picture at full size, also in a window of 1280.
+_DPI, _MARGIN = 130, 0.2
 FORMATS = (".png", ".svg", ".pdf")
 COLOURS = ["#2b6cb0", "#dd6b20", "#2f855a", "#805ad5", "#c53030", "#319795"]
 INK, FAINT, PALE = "#1a202c", "#718096", "#e2e8f0"
@@ -56,16 +58,23 @@ ADVICE = (
 
 
 @contextmanager
-def canvas(path: Path, size: tuple[float, float], texts: Iterable[str] = ()) -> Iterator[Figure]:
-    """A figure of `size` inches, with fonts for `texts`, saved to `path` at the end."""
+def canvas(
+    path: Path, size: tuple[float, float], texts: Iterable[str] = (), fit_page: bool = True
+) -> Iterator[Figure]:
+    """A figure of `size` inches, with fonts for `texts`, saved to `path` at the end.
+
+    With `fit_page`, a wide one is scaled down to PAGE_PIXELS.
+    """
     if path.suffix.lower() not in FORMATS:
         raise UserError(f"{path}: a picture's name must end in one of {', '.join(FORMATS)}")
     style: dict[Any, Any] = STYLE | {"font.family": families_for(texts)}
     with matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # families_for has said so, once.
-        figure = Figure(figsize=size, dpi=130, layout="constrained")
+        figure = Figure(figsize=size, dpi=_DPI, layout="constrained")
         yield figure
-        figure.savefig(path, bbox_inches="tight", pad_inches=0.2)
+        inches = max(size[0], figure.get_tightbbox().width) + 2 * _MARGIN
+        dpi = min(_DPI, PAGE_PIXELS // inches) if fit_page else _DPI
+        figure.savefig(path, dpi=dpi, bbox_inches="tight", pad_inches=_MARGIN)
 
 
 def columns(text: str) -> int:

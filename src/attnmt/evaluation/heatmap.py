@@ -19,7 +19,10 @@ SHADES = LinearSegmentedColormap.from_list("attention", ["#f3f6fa", "#63a4dc", "
 
 
 def draw_attention(
-    panels: Sequence[tuple[str, Attention]], path: str | Path, per_row: int = 3
+    panels: Sequence[tuple[str, Attention]],
+    path: str | Path,
+    per_row: int = 3,
+    fit_page: bool = False,
 ) -> None:
     """Draw titled heat maps side by side, on one colour scale."""
     panels = [(title, attention) for title, attention in panels if attention.weights.size]
@@ -33,7 +36,7 @@ def draw_attention(
     font_size = min(10.5, cell * 55)
     texts = [text for title, each in panels for text in (title, *each.source, *each.target)]
     # On a figure of one inch, positions are in inches. Saving grows it to hold what was drawn.
-    with canvas(Path(path), (1, 1), texts) as figure:
+    with canvas(Path(path), (1, 1), texts, fit_page) as figure:
         figure.set_layout_engine("none")
         top = 0.0
         for row in (panels[start : start + per_row] for start in range(0, len(panels), per_row)):

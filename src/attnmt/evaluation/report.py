@@ -114,4 +114,4 @@ def _draw_heat_maps(translator: FolderTranslator, scored: Scored, count: int, pa
         if (attention := attention_of(translator, sentence))
     ]
     if panels:
-        draw_attention(panels, path)
+        draw_attention(panels, path, per_row=2, fit_page=True)
