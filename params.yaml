@@ -39,11 +39,13 @@ tokenize:
 model:
   width: 192
   cell: lstm                # rnn, gru or lstm
-  encoder: bidirectional    # one_way, bidirectional or convolutional
+  encoder: bidirectional    # one_way, bidirectional, convolutional or self_attention
   encoder_layers: 2
+  encoder_blocks: 0         # of self-attention and feed-forward, on top of those layers
+  decoder: recurrent        # recurrent, light_recurrent or self_attention
   attention: multi_head     # none, summary, additive, dot, general or multi_head
-  decoder_blocks: 2         # of attention and feed-forward, after the recurrent layer
-  heads: 2                  # for multi_head
+  decoder_blocks: 2         # of attention and feed-forward
+  heads: 2                  # for multi_head and self-attention
   input_feeding: false      # feed each step's attention result into the next step
   start_from_summary: false # the encoder's summary is the decoder's first state
   residual: true            # residual connections and layer norms

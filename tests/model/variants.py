@@ -15,6 +15,8 @@ VARIANTS = {
     "additive": {"attention": "additive"},
     "dot": {**CLASSIC, "attention": "dot"},
     "general": {**CLASSIC, "attention": "general", "input_feeding": True},
+    "transformer": {"encoder": "self_attention", "decoder": "self_attention"},
+    "hybrid": {"encoder_blocks": 1, "decoder": "light_recurrent"},
 }
 
 

@@ -21,7 +21,7 @@ class Attended(NamedTuple):
     weights: Tensor | None
 
 
-def _padding_bias(mask: Tensor) -> Tensor:
+def padding_bias(mask: Tensor) -> Tensor:
     """A mask [B, S] to a bias on scores [B, 1, S], which gives padding a weight of exactly zero."""
     return (mask[:, None].float() - 1) * 1e4
 
@@ -35,7 +35,7 @@ class Additive(nn.Module):
         self.energy = nn.Parameter(torch.randn(width) * width**-0.5)
 
     def precompute(self, states: Tensor, mask: Tensor) -> Memory:
-        return self.key(states), states, _padding_bias(mask)
+        return self.key(states), states, padding_bias(mask)
 
     def forward(self, queries: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
         keys, values, bias = memory
@@ -71,7 +71,7 @@ class Multiplicative(nn.Module):
 
     def precompute(self, states: Tensor, mask: Tensor) -> Memory:
         keys = self._split(self.key(states) * self.scale).transpose(2, 3)
-        return keys, self._split(self.value(states)), _padding_bias(mask)[:, None]
+        return keys, self._split(self.value(states)), padding_bias(mask)[:, None]
 
     def forward(self, queries: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
         keys, values, bias = memory

@@ -8,13 +8,18 @@ from attnmt.common.section import Section
 
 Cell = Literal["rnn", "gru", "lstm"]
 AttentionKind = Literal["none", "summary", "additive", "dot", "general", "multi_head"]
+_MULTIPLICATIVE = ("dot", "general", "multi_head")
 
 
 class ModelConfig(Section):
     width: PositiveInt = 192
     cell: Cell = "lstm"
-    encoder: Literal["one_way", "bidirectional", "convolutional"] = "bidirectional"
+    encoder: Literal["one_way", "bidirectional", "convolutional", "self_attention"] = (
+        "bidirectional"
+    )
     encoder_layers: PositiveInt = 2
+    encoder_blocks: NonNegativeInt = 0
+    decoder: Literal["recurrent", "light_recurrent", "self_attention"] = "recurrent"
     attention: AttentionKind = "multi_head"
     decoder_blocks: PositiveInt = 2
     heads: PositiveInt = 2
@@ -34,9 +39,19 @@ class ModelConfig(Section):
                 "with attention: none the decoder never sees the source, "
                 "unless start_from_summary is true"
             )
-        if self.input_feeding and self.attention not in ("dot", "general", "multi_head"):
+        if self.input_feeding and self.attention not in _MULTIPLICATIVE:
             raise ValueError("input_feeding needs dot, general or multi_head attention")
-        if self.attention == "multi_head" and self.width % self.heads:
+        if self.decoder != "recurrent" and (
+            self.attention not in _MULTIPLICATIVE or self.input_feeding or self.start_from_summary
+        ):
+            raise ValueError(
+                f"decoder: {self.decoder} needs dot, general or multi_head attention, "
+                "without input_feeding or start_from_summary"
+            )
+        attends_to_itself = self.encoder_blocks or "self_attention" in (self.encoder, self.decoder)
+        if (attends_to_itself or self.decoder != "recurrent") and not self.residual:
+            raise ValueError("self-attention and the light recurrent decoder need residual: true")
+        if (attends_to_itself or self.attention == "multi_head") and self.width % self.heads:
             raise ValueError("width must be a multiple of heads")
         if self.encoder == "bidirectional" and self.width % 2:
             raise ValueError("a bidirectional encoder needs an even width")

@@ -1,15 +1,23 @@
-"""The decoder: a recurrent layer, then blocks of cross-attention and a feed-forward layer.
+"""The decoders. Each block of one has cross-attention and a feed-forward layer.
+
+They turn target embeddings into outputs, all at once (`forward`) or one by one (`step`). Their
+blocks share one set of the source's keys and values, so more blocks need no more memory.
 
 B: sentences, S and T: source and target tokens, N: hypotheses, K: the beam's width, D: width.
 """
 
+from itertools import batched
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
-from attnmt.model.attention import Attended, Summary, attend, build_attention
+from attnmt.model.attention import Attended, Multiplicative, Summary, attend, build_attention
 from attnmt.model.config import ModelConfig
 from attnmt.model.layers import CELLS, Residual, feed_forward, run_cells, step_cell
+from attnmt.model.light_recurrent import LightRecurrent
 from attnmt.model.protocol import BeamLayout, DecoderState, Memory
+from attnmt.model.self_attention import CausalSelfAttention
 
 
 class CrossAttention(nn.Module):
@@ -34,11 +42,11 @@ class CrossAttention(nn.Module):
         return self.residual(x, self.combine(torch.cat([x, context], dim=-1)).tanh())
 
 
-class Decoder(nn.Module):
-    """Turns target embeddings into outputs, all at once (`forward`) or one by one (`step`).
+class RecurrentDecoder(nn.Module):
+    """One recurrent layer, then the blocks.
 
-    The blocks share one set of keys and values, so more blocks need no more memory. The state is
-    the hidden state, then the cell state of an LSTM, then the last output with input feeding.
+    The state is the hidden state, then the cell state of an LSTM, then the last output with input
+    feeding.
     """
 
     def __init__(self, config: ModelConfig, dropout: float) -> None:
@@ -116,3 +124,64 @@ class Decoder(nn.Module):
         layer = self.cross_attentions[block]
         assert self.attention and isinstance(layer, CrossAttention)
         return attend(self.attention, layer.query(x), memory, layout)
+
+
+class TransformerBlock(nn.Module):
+    """A layer over the target so far, then cross-attention, then a feed-forward layer."""
+
+    def __init__(self, config: ModelConfig, dropout: float) -> None:
+        super().__init__()
+        self.residual = Residual(config.width, config.residual, dropout)
+        light = config.decoder == "light_recurrent"
+        self.history = LightRecurrent(config) if light else CausalSelfAttention(config)
+        self.cross_attention = CrossAttention(config, dropout)
+        self.feed_forward = feed_forward(config, dropout)
+
+    def forward(
+        self,
+        x: Tensor,
+        attention: nn.Module,
+        memory: Memory,
+        state: tuple[Tensor, ...] = (),
+        layout: BeamLayout | None = None,
+    ) -> tuple[Tensor, tuple[Tensor, ...], Tensor | None]:
+        """Outputs, the next state and attention weights, for [B, T, D] or one step's [N, D]."""
+        inputs = self.residual.pre_norm(x)
+        output, state = self.history.step(inputs, state) if layout else (self.history(inputs), ())
+        x = self.residual(x, output)
+        context, weights = attend(attention, self.cross_attention.query(x), memory, layout)
+        return self.feed_forward(self.cross_attention(x, context)), state, weights
+
+
+class TransformerDecoder(nn.Module):
+    """Blocks that each begin with self-attention or a light recurrent layer, and keep its state."""
+
+    needs_stepping = False
+
+    def __init__(self, config: ModelConfig, dropout: float) -> None:
+        super().__init__()
+        self.attention = Multiplicative(config)
+        self.blocks: Any = nn.ModuleList(
+            TransformerBlock(config, dropout) for _ in range(config.decoder_blocks)
+        )
+        self.norm = nn.LayerNorm(config.width)
+
+    def start(self, states: Tensor, mask: Tensor, summary: Tensor) -> tuple[Memory, DecoderState]:
+        zeros = torch.zeros_like(summary)
+        initial = (tensor for block in self.blocks for tensor in block.history.start(zeros))
+        return self.attention.precompute(states, mask), DecoderState(tuple(initial))
+
+    def forward(self, x: Tensor, memory: Memory, state: DecoderState) -> Tensor:
+        for block in self.blocks:
+            x = block(x, self.attention, memory)[0]
+        return self.norm(x)
+
+    def step(
+        self, x: Tensor, memory: Memory, state: DecoderState, layout: BeamLayout
+    ) -> tuple[Tensor, DecoderState, Tensor | None]:
+        tensors: list[Tensor] = []
+        each = batched(state.tensors, len(state.tensors) // len(self.blocks))  # noqa: B911
+        for block, own in zip(self.blocks, each, strict=True):
+            x, own, weights = block(x, self.attention, memory, own, layout)
+            tensors += own
+        return self.norm(x), DecoderState(tuple(tensors)), weights

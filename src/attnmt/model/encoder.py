@@ -1,4 +1,4 @@
-"""The encoder: a stack of recurrent or convolutional layers over the source.
+"""The encoder: recurrent or convolutional layers, Transformer blocks, or one on top of the other.
 
 Each layer takes x [B, S, D] and a mask [B, S], false on padding, and gives [B, S, D].
 B: sentences, S: source tokens, D: width.
@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from attnmt.model.config import ModelConfig
-from attnmt.model.layers import CELLS, Residual, run_cells
+from attnmt.model.layers import CELLS, Residual, feed_forward, run_cells
+from attnmt.model.self_attention import SelfAttention
 
 
 class OneWay(nn.Module):
@@ -64,31 +65,49 @@ class Convolutional(nn.Module):
 _LAYERS = {"one_way": OneWay, "bidirectional": Bidirectional, "convolutional": Convolutional}
 
 
+class Block(nn.Module):
+    """A Transformer block: self-attention, then a feed-forward layer."""
+
+    def __init__(self, config: ModelConfig, dropout: float) -> None:
+        super().__init__()
+        self.residual = Residual(config.width, config.residual, dropout)
+        self.attention = SelfAttention(config)
+        self.feed_forward = feed_forward(config, dropout)
+
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        return self.feed_forward(self.residual(x, self.attention(self.residual.pre_norm(x), mask)))
+
+
 class Encoder(nn.Module):
     """Gives a state for each source token, and a summary of the sentence."""
 
     def __init__(self, config: ModelConfig, dropout: float) -> None:
         super().__init__()
         self.config = config
-        count = range(config.encoder_layers)
+        self.recurrent = config.encoder in ("one_way", "bidirectional")
+        count = range(config.encoder_layers if config.encoder in _LAYERS else 0)
+        blocks = range(config.encoder_layers - len(count) + config.encoder_blocks)
         self.layers = nn.ModuleList(_LAYERS[config.encoder](config) for _ in count)
         self.residuals = nn.ModuleList(
             Residual(config.width, config.residual, dropout) for _ in count
         )
+        self.blocks = nn.ModuleList(Block(config, dropout) for _ in blocks)
         self.norm = nn.LayerNorm(config.width) if config.residual else nn.Identity()
 
-    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
-        """Embeddings [B, S, D] to states [B, S, D]."""
-        if self.config.encoder == "convolutional":
+    def forward(self, x: Tensor, mask: Tensor, memory_mask: Tensor) -> Tensor:
+        """Embeddings [B, S, D] to states [B, S, D]. Attention runs over the wider `memory_mask`."""
+        if not self.recurrent:
             x = x + _positions(x)
         for layer, residual in zip(self.layers, self.residuals, strict=True):
             assert isinstance(residual, Residual)
             x = residual(x, layer(residual.pre_norm(x), mask))
+        for block in self.blocks:
+            x = block(x, memory_mask)
         return self.norm(x)
 
     def summary(self, states: Tensor, mask: Tensor) -> Tensor:
-        """[B, D]: where each direction finished reading, or the mean state of a convolution."""
-        if self.config.encoder == "convolutional":
+        """[B, D]: where each direction finished reading, or else the mean state."""
+        if not self.recurrent:
             return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
         last = states[torch.arange(mask.shape[0], device=mask.device), mask.sum(1) - 1]
         if self.config.encoder == "one_way":
@@ -98,7 +117,7 @@ class Encoder(nn.Module):
 
 
 def _positions(x: Tensor) -> Tensor:
-    """Sinusoidal position encodings [S, D], since a convolution cannot tell where it is."""
+    """Sinusoidal position encodings [S, D], for the layers that cannot tell where they are."""
     feature = torch.arange(x.shape[2], device=x.device)
     angles = torch.arange(x.shape[1], device=x.device)[:, None] / 1000 ** (feature / x.shape[2])
     return (angles + feature % 2 * torch.pi / 2).sin()

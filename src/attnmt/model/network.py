@@ -1,4 +1,4 @@
-"""The recurrent encoder-decoder: embeddings, encoder, decoder and output layer.
+"""The encoder-decoder: embeddings, encoder, decoder and output layer.
 
 B: sentences, S and T: source and target tokens, N: hypotheses, D: width, V: target vocabulary.
 """
@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from attnmt.model.config import ModelConfig
-from attnmt.model.decoder import Decoder
+from attnmt.model.decoder import RecurrentDecoder, TransformerDecoder
 from attnmt.model.encoder import Encoder
 from attnmt.model.layers import SentenceDropout
 from attnmt.model.protocol import BeamLayout, DecoderOutput, DecoderState, Memory
@@ -28,7 +28,8 @@ class Network(nn.Module):
             nn.init.normal_(embedding.weight, std=0.5 * config.width**-0.5)
         self.dropout = SentenceDropout(dropout)
         self.encoder = Encoder(config, dropout)
-        self.decoder = Decoder(config, dropout)
+        decoder = RecurrentDecoder if config.decoder == "recurrent" else TransformerDecoder
+        self.decoder = decoder(config, dropout)
 
     def _embed(self, embedding: nn.Embedding, tokens: Tensor) -> Tensor:
         return self.dropout(embedding(tokens) * self.config.width**0.5)
@@ -39,13 +40,13 @@ class Network(nn.Module):
         `padding` [B, P], all PAD, widens the memory without the encoder having to read it.
         """
         mask = source != PAD
-        states = self.encoder(self._embed(self.source_embedding, source), mask)
+        memory_mask = mask if padding is None else torch.cat([source, padding], dim=1) != PAD
+        states = self.encoder(self._embed(self.source_embedding, source), mask, memory_mask)
         summary = self.encoder.summary(states, mask)
         if padding is not None:
-            mask = torch.cat([source, padding], dim=1) != PAD
             blank = states.new_zeros(*padding.shape, self.config.width)
             states = torch.cat([states, blank], dim=1)
-        return self.decoder.start(states, mask, summary)
+        return self.decoder.start(states, memory_mask, summary)
 
     def step(
         self, tokens: Tensor, memory: Memory, state: DecoderState, layout: BeamLayout
