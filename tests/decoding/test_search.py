@@ -1,3 +1,4 @@
+import re
 from itertools import product
 
 import numpy as np
@@ -5,10 +6,11 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from attnmt.decoding.beam import beam_search
 from attnmt.decoding.config import DecodeConfig
-from attnmt.decoding.constraints import Task
+from attnmt.decoding.constraints import ConstraintProcessor, Task
 from attnmt.decoding.greedy import force, greedy, sample
 from attnmt.decoding.searcher import Searcher
 from attnmt.decoding.torch_engine import TorchEngine
@@ -96,3 +98,83 @@ def test_even_a_random_network_avoids_loops_and_stray_placeholders(placeholders,
     assert len(placed) == len(set(placed))
     assert set(placed) <= placeholders
     assert task._replace(required=frozenset()).allows([*found.tokens[:-1], END])
+
+
+@given(st.lists(st.integers(12, 14), max_size=12), st.integers(2, 4))
+def test_exactly_the_tokens_that_would_repeat_too_often_are_banned(prefix, size):
+    task = Task([14, 15, END], 0, 20, size)
+    log_probs, limit = torch.zeros(1, 20), task.allowed_repeats()
+    prefixes = torch.tensor([prefix], dtype=torch.long)
+    ConstraintProcessor(engine(20), [task])(log_probs, torch.tensor([0]), prefixes)
+    for token in range(12, 16):
+        longer = [*prefix, token]
+        times = sum(
+            longer[at : at + size] == longer[-size:] for at in range(len(longer) - size + 1)
+        )
+        stutters = longer[-limit - 1 :] == [token] * (limit + 1)
+        assert log_probs[0, token].isinf() == (times > limit or stutters)
+
+
+class Watched(TorchEngine):
+    """Searches as on a GPU, and notes what crosses between the host and the device."""
+
+    def __init__(self, network):
+        super().__init__(network)
+        self.steps_per_sync, self.events = 4, []
+
+    def step(self, *inputs):
+        self.events.append("step")
+        return super().step(*inputs)
+
+    def array(self, array):
+        self.events.append("upload")
+        return super().array(array)
+
+    def numpy(self, array):
+        self.events.append("mask" if array.dtype == torch.bool else "result")
+        return super().numpy(array)
+
+
+class NoHiddenTransfers(TorchDispatchMode):
+    """Fails on what makes a GPU wait without the engine: reading a value, or selecting by one."""
+
+    def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
+        assert not {torch.Tag.data_dependent_output} & {*operator.tags}, operator
+        assert operator is not torch.ops.aten.nonzero.default
+        if operator.__name__.startswith(("index.", "index_put")):
+            assert all(x is None or x.dtype != torch.bool for x in args[1]), "indexed by a mask"
+        return operator(*args, **kwargs or {})
+
+
+TASKS = [
+    Task([*source[:-1], 4, END], 3, 9 + 4 * n, 3, frozenset({4}))
+    for n, source in enumerate(SOURCES)
+]
+SEARCHES = {
+    "greedy": lambda engine: Searcher(engine, DecodeConfig(beam=1)).search(TASKS),
+    "beam": lambda engine: Searcher(engine, DecodeConfig()).search(TASKS),
+    "sampling": lambda engine: Searcher(engine, DecodeConfig(temperature=1)).search(TASKS),
+    "constrained": lambda engine: sum(Searcher(engine, DecodeConfig()).constrained(TASKS, 4), []),
+    "forced": lambda engine: Searcher(engine, DecodeConfig()).score(SOURCES, SOURCES[::-1]),
+}
+
+
+@pytest.mark.parametrize("name", ["default", "transformer"])
+@pytest.mark.parametrize("search", SEARCHES)
+def test_a_search_on_a_device_synchronises_once_in_four_steps_and_finds_the_same(name, search):
+    network = random_network(name)
+    watched = Watched(network)
+    with NoHiddenTransfers():
+        found = SEARCHES[search](watched)
+    expected = SEARCHES[search](TorchEngine(network))
+    assert [one.tokens for one in found] == [one.tokens for one in expected]
+    assert [x.log_prob for x in found] == pytest.approx([x.log_prob for x in expected], abs=1e-4)
+    expected_order = r"(upload )+((step ){4}mask (upload ){0,2})+(step ){0,3}(result ){2,3}"
+    assert re.fullmatch(expected_order, " ".join(watched.events) + " ")
+
+
+@pytest.mark.parametrize("fault", [lambda x: x.max().item(), lambda x: x[x > 0], torch.nonzero])
+def test_a_planted_synchronisation_is_caught(fault):
+    watched = Watched(random_network("default"))
+    with NoHiddenTransfers(), pytest.raises(AssertionError):
+        beam_search(watched, SOURCES, np.full(3, 5), 2, processor=lambda x, *_: fault(x))

@@ -1,6 +1,6 @@
 """Groups sentences into batches, and tracks a batch's hypotheses while a search decodes it.
 
-B: sentences, S: source tokens, N: live hypotheses, V: target vocabulary.
+B: sentences, S: source tokens, K: the beam's width, N: hypotheses, V: target vocabulary.
 """
 
 from collections.abc import Iterator, Sequence
@@ -61,52 +61,86 @@ def pad(rows: Sequence[list[int]]) -> np.ndarray:
 
 
 class DecodingBatch:
-    """The live hypotheses of a batch, with the memory and the decoder state that they need.
+    """The hypotheses of a batch, with the memory and the decoder state that they need.
 
-    It starts with one hypothesis per sentence, and holds up to `beam_width` of each.
-    `sentences` [N] gives each hypothesis's sentence, and is always sorted.
+    A search sees a grid [B, K] of slots, K for each of the `sentences` [B], and starts with the
+    first slot of each. The network runs on N of them: `slots` [N] are their places in the grid.
+    Which slots are alive is known only on the device. So between two synchronisations the network
+    runs on all, and the search must ignore what the dead ones give.
     """
 
     def __init__(self, engine: Engine, sources: Sequence[list[int]], beam_width: int = 1) -> None:
-        self.engine, self._beam_width = engine, beam_width
+        self.engine, self._width, self._steps = engine, beam_width, 0
         source = pad(sources)
         padding = np.full((len(source), -source.shape[1] % _MEMORY_MULTIPLE), PAD)
         self._memory, self._state = engine.encode(source, padding)
-        self.sentences = np.arange(len(source))
-        self._in_memory = self.sentences
-        self._layout = self._lay_out(0)
+        self._numbers = engine.xp.arange(len(source) * beam_width, device=engine.device)
+        self.sentences = self._numbers[: len(source)]
+        self._lay_out(self.sentences * beam_width)
 
-    def _lay_out(self, ranks: np.ndarray | int) -> BeamLayout:
-        """Group the hypotheses by sentence, given each one's rank [N] in its sentence's beam."""
-        flat_index = self._in_memory.searchsorted(self.sentences) * self._beam_width + ranks
-        by_sentence = np.zeros((len(self._in_memory), self._beam_width), np.int64)
-        by_sentence.flat[flat_index] = np.arange(len(flat_index))
-        return BeamLayout(by_sentence, flat_index)
+    def full(self, shape: tuple[int, ...], value: float) -> Array:
+        """An array on the engine's device. Its type follows `value`, with float32 for a float."""
+        xp = self.engine.xp
+        dtype = xp.float32 if isinstance(value, float) else None
+        return xp.full(shape, value, dtype=dtype, device=self.engine.device)
 
-    def step(self, tokens: np.ndarray) -> Array:
-        """Feed each hypothesis a token [N], and get logits [N, V]."""
+    def rows(self, array: Array) -> Array:
+        """[len(array), 1]: the number of each row, to pick from it with."""
+        return self._numbers[: len(array), None]
+
+    def gather(self, grid: Array) -> Array:
+        """Values by slot [B, K, ...] to values by hypothesis [N, ...]."""
+        return grid.reshape(len(grid) * self._width, *grid.shape[2:])[self.slots]
+
+    def scatter(self, values: Array, fill: float) -> Array:
+        """Values by hypothesis [N, ...] to values by slot [B, K, ...], with `fill` in the rest."""
+        grid = self.full((len(self.sentences) * self._width, *values.shape[1:]), fill)
+        grid[self.slots] = values
+        return grid.reshape(len(self.sentences), self._width, *values.shape[1:])
+
+    def _lay_out(self, slots: Array) -> None:
+        self.slots = slots
+        self._layout = BeamLayout(self.scatter(self._numbers[: len(slots)], 0), slots)
+
+    def step(self, tokens: Array) -> Array:
+        """Feed each slot a token [B, K], and get logits [N, V]."""
         logits, self._state, self._weights = self.engine.step(
-            tokens, self._memory, self._state, self._layout
+            self.gather(tokens), self._memory, self._state, self._layout
         )
         return logits
 
-    def attention(self) -> np.ndarray:
+    def attention(self) -> Array:
         """The last step's cross-attention weights [N, S], as the mean over heads."""
         if self._weights is None:
             raise UserError("this model has no attention weights to show")
-        weights = self.engine.numpy(self._weights).mean(1)
-        return weights.reshape(-1, weights.shape[2])[self._layout.flat_index]
+        return self.gather(self._weights.mean(1))
 
-    def reorder(self, beam_index: np.ndarray) -> None:
-        """Go on with the hypotheses that `beam_index` lists, some perhaps several times."""
-        self.sentences = self.sentences[beam_index]
-        self._state = self._state.reorder(beam_index)
-        ranks = np.arange(len(beam_index)) - self.sentences.searchsorted(self.sentences)
-        unfinished = self.sentences[ranks == 0]
-        # Dropping finished sentences copies the memory, which costs about as much as reading it,
-        # so it waits until that pays.
-        if len(unfinished) < 0.7 * len(self._in_memory):
-            rows = self._in_memory.searchsorted(unfinished)
-            self._memory = tuple(tensor[rows] for tensor in self._memory)
-            self._in_memory = unfinished
-        self._layout = self._lay_out(ranks)
+    def advance(self, alive: Array, parents: Array | None = None) -> Array | None:
+        """Go on with the slots that are `alive` [B, K], each from its slot in `parents` [B, K].
+
+        Returns the index of the grid's rows that are kept, or None once every sentence is done.
+        """
+        engine, kept = self.engine, slice(None)
+        self._steps += 1
+        if self._steps % engine.steps_per_sync:
+            slots = self._numbers[: len(alive) * self._width]
+        else:
+            alive = engine.numpy(alive)
+            unfinished = alive.any(1).nonzero()[0]
+            if not len(unfinished):
+                return None
+            # Dropping finished sentences copies the memory, which costs about as much as reading
+            # it, so it waits until that pays.
+            if len(unfinished) < 0.7 * len(alive):
+                alive, kept = alive[unfinished], engine.array(unfinished)
+                self._memory = tuple(tensor[kept] for tensor in self._memory)
+                self.sentences = self.sentences[kept]
+            slots = engine.array(alive.ravel().nonzero()[0])
+        hypotheses = self._layout.by_sentence
+        if parents is not None:
+            hypotheses = hypotheses[self.rows(parents), parents]
+        elif len(slots) == len(self.slots) and len(self.sentences) == len(hypotheses):
+            return kept
+        self._state = self._state.reorder(hypotheses[kept].reshape(-1)[slots])
+        self._lay_out(slots)
+        return kept

@@ -1,6 +1,6 @@
-"""Beam search over a whole batch at once.
+"""Beam search over a whole batch at once, on the engine's device.
 
-B: sentences, N: live hypotheses, K: the beam's width, T: tokens so far, V: target vocabulary.
+B: sentences, N: hypotheses, K: the beam's width, T: tokens so far, V: target vocabulary.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,10 +10,10 @@ import numpy as np
 from attnmt.decoding.batch import DecodingBatch, Hypothesis
 from attnmt.decoding.engine import Engine
 from attnmt.model.protocol import Array
-from attnmt.text.symbols import END, START
+from attnmt.text.symbols import END, PAD, START
 
 # Changes log-probabilities [N, V] in place, given each hypothesis's sentence [N] and tokens [N, T].
-LogitsProcessor = Callable[[Array, np.ndarray, np.ndarray], None]
+LogitsProcessor = Callable[[Array, Array, Array], None]
 
 # A pruned search drops a hypothesis that is this many nats behind its sentence's best, or that
 # would lose to a finished one even if its next token cost nothing.
@@ -35,55 +35,72 @@ def beam_search(
     They are ranked by their normalised score, log-probability / length ** `length_penalty`.
     A finished hypothesis keeps its place in the beam, so a sentence is done when all have ended.
     """
-    batch, margin = DecodingBatch(engine, sources, width), _MARGIN if prune else np.inf
-    finished: list[list[tuple[float, Hypothesis]]] = [[] for _ in sources]
-    beam_sizes = np.full(len(sources), width)
-    best_finished = np.full(len(sources), -np.inf)
-    prefixes = np.full((len(sources), 1), START)
-    totals = np.zeros(len(sources), np.float32)
-    for length in range(1, limits.max() + 1):
+    xp, batch = engine.xp, DecodingBatch(engine, sources, width)
+    margin, longest = _MARGIN if prune else np.inf, int(limits.max())
+    finished = _Finished(batch, width, longest)
+    prefixes = batch.full((len(sources), width, 1), START)
+    totals = batch.full((len(sources), width), 0.0)
+    last, ranks = engine.array(limits[:, None]), xp.arange(width, device=engine.device)
+    done, best_done = batch.full(last.shape, 0), batch.full(last.shape, -np.inf)
+    for length in range(1, longest + 1):
         # Extend each hypothesis by its K likeliest tokens, and keep each sentence's best.
-        log_probs = engine.log_softmax(batch.step(prefixes[:, -1].copy()))
+        log_probs = engine.log_softmax(batch.step(prefixes[:, :, -1]))
         if processor:
-            processor(log_probs, batch.sentences, prefixes[:, 1:])
-        values, tokens = engine.top_k(log_probs, min(width, log_probs.shape[1]), margin)
-        scores = totals[:, None] + values
-        beam_index, columns = _best_per_sentence(scores, batch.sentences, beam_sizes, margin)
-        sentences, totals = batch.sentences[beam_index], scores[beam_index, columns]
-        prefixes = np.column_stack([prefixes[beam_index], tokens[beam_index, columns]])
+            sentences = batch.sentences[batch.slots // width]
+            processor(log_probs, sentences, batch.gather(prefixes)[:, 1:])
+        choices, rows = min(width, log_probs.shape[1]), batch.rows(totals)
+        values, tokens = engine.top_k(log_probs, choices, margin)
+        scores = (totals[:, :, None] + batch.scatter(values, -np.inf)).reshape(len(rows), -1)
+        best = (-scores).argsort(stable=True)[:, :width]
+        totals, parents = scores[rows, best], best // choices
+        tokens = batch.scatter(tokens, PAD).reshape(len(rows), -1)[rows, best]
+        prefixes = xp.concatenate([prefixes[rows, parents], tokens[:, :, None]], 2)
+        alive = (totals > totals[:, :1] - margin) & (ranks + done < width)
 
         # Set aside those that have ended, and go on with the rest.
-        ended = (prefixes[:, -1] == END) | (length == limits[sentences])
-        if ended.any():
-            done, normalised = sentences[ended], totals[ended] / length**length_penalty
-            found = map(
-                Hypothesis, prefixes[ended, 1:].tolist(), totals[ended].tolist(), strict=True
-            )
-            for sentence, score, one in zip(done.tolist(), normalised.tolist(), found, strict=True):
-                finished[sentence].append((score, one))
-            np.subtract.at(beam_sizes, done, 1)
-            np.maximum.at(best_finished, done, normalised)
+        ended = alive & ((tokens == END) | (last == length))
+        if engine.steps_per_sync > 1 or ended.any():
+            places = done + ended.cumsum(1)
+            finished.add(ended * places, prefixes[:, :, 1:], totals)
+            normalised = xp.where(ended, totals / length**length_penalty, best_done)
+            done, best_done = places[:, -1:], xp.maximum(best_done, xp.amax(normalised, 1)[:, None])
+            alive &= ~ended
         if prune:
-            ended |= totals / (length + _FREE_TOKENS) ** length_penalty < best_finished[sentences]
-        live = np.flatnonzero(~ended)
-        if not len(live):
+            alive &= totals / (length + _FREE_TOKENS) ** length_penalty >= best_done
+        if (kept := batch.advance(alive, parents)) is None:
             break
-        batch.reorder(beam_index[live])
-        prefixes, totals = prefixes[live], totals[live]
-    return [[one for _, one in sorted(found, reverse=True)] for found in finished]
+        prefixes, totals = prefixes[kept], xp.where(alive, totals, -np.inf)[kept]
+        last, done, best_done = last[kept], done[kept], best_done[kept]
+    return finished.ranked(length_penalty)
 
 
-def _best_per_sentence(
-    scores: np.ndarray, sentences: np.ndarray, beam_sizes: np.ndarray, margin: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Pick each sentence's best `beam_sizes` [B] of `scores` [N, K].
+class _Finished:
+    """Each sentence's finished hypotheses, on the device, in places 1 to K.
 
-    Gives their rows and columns, by sentence and then best first.
+    Place 0 takes those that have not finished, since picking the others out would synchronise.
     """
-    best = np.full(len(beam_sizes), -np.inf, np.float32)
-    np.maximum.at(best, sentences, scores[:, 0])
-    rows, columns = np.nonzero(scores > best[sentences, None] - margin)
-    owners = sentences[rows]
-    order = np.lexsort((-scores[rows, columns], owners))
-    chosen = order[np.arange(len(owners)) - np.searchsorted(owners, owners) < beam_sizes[owners]]
-    return rows[chosen], columns[chosen]
+
+    def __init__(self, batch: DecodingBatch, width: int, longest: int) -> None:
+        self.batch, shape = batch, (len(batch.sentences), width + 1)
+        self.tokens = batch.full((*shape, longest), PAD)
+        self.totals, self.lengths = batch.full(shape, 0.0), batch.full(shape, 0)
+
+    def add(self, places: Array, tokens: Array, totals: Array) -> None:
+        """Store each slot's `tokens` [B, K, T] and `totals` [B, K] in its place [B, K]."""
+        sentences, length = self.batch.sentences[:, None], tokens.shape[2]
+        self.tokens[sentences, places, :length] = tokens
+        self.totals[sentences, places] = totals
+        self.lengths[sentences, places] = self.batch.full((1,), length)
+
+    def ranked(self, length_penalty: float) -> list[list[Hypothesis]]:
+        download = self.batch.engine.numpy
+        lengths, totals = download(self.lengths)[:, 1:], download(self.totals)[:, 1:]
+        tokens, filled = download(self.tokens[:, 1:, : lengths.max()]), lengths.nonzero()
+        found: list[list[Hypothesis]] = [[] for _ in lengths]
+        columns = filled[0], tokens[filled], lengths[filled], totals[filled]
+        for sentence, row, length, total in zip(*(x.tolist() for x in columns), strict=True):
+            found[sentence].append(Hypothesis(row[:length], total))
+        for some in found:
+            if len(some) > 1:
+                some.sort(key=lambda one: -one.log_prob / len(one.tokens) ** length_penalty)
+        return found

@@ -4,12 +4,13 @@ A translation must end, be long enough, copy its placeholders once each, and not
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from attnmt.decoding.batch import Hypothesis
+from attnmt.decoding.engine import Engine
 from attnmt.model.protocol import Array
 from attnmt.text.symbols import END, PAD, PLACEHOLDER_IDS, START
 
@@ -62,28 +63,45 @@ class ConstraintProcessor:
     """A logits processor that holds a beam search to `Task.allows`, as far as one can.
 
     It bans the tokens that would break a constraint, and gives required placeholders a bonus.
+    Its tasks are of one model, so they share an `ngram_size`.
     """
 
-    def __init__(self, tasks: Sequence[Task]) -> None:
-        self.tasks = tasks
-        self.absent = [list(_SPECIAL.difference(task.source)) for task in tasks]
-        self.repeats = [task.allowed_repeats() for task in tasks]
+    def __init__(self, engine: Engine, tasks: Sequence[Task]) -> None:
+        self.engine, self.ngram_size = engine, tasks[0].ngram_size
+        bias = np.zeros((len(tasks), PLACEHOLDER_IDS.stop), np.float32)
+        for row, task in zip(bias, tasks, strict=True):
+            row[list(task.required)] = _PLACEHOLDER_BONUS
+            row[list(_SPECIAL.difference(task.source))] = -np.inf
+        bounds = [(task.min_length, task.allowed_repeats()) for task in tasks]
+        self.bias, self.bounds = engine.array(bias), engine.array(np.array(bounds))
 
-    def __call__(self, log_probs: Array, sentences: np.ndarray, prefixes: np.ndarray) -> None:
+    def __call__(self, log_probs: Array, sentences: Array, prefixes: Array) -> None:
         """Edit `log_probs` [N, V], given each hypothesis's sentence [N] and tokens [N, T]."""
-        banned: list[tuple[int, int]] = []
-        missing: list[tuple[int, int]] = []
-        for row, (sentence, prefix) in enumerate(zip(sentences, prefixes.tolist(), strict=True)):
-            task = self.tasks[sentence]
-            tokens = [*self.absent[sentence], *_PLACEHOLDERS.intersection(prefix)]
-            tokens += _repeating_tokens(prefix, task.ngram_size, self.repeats[sentence])
-            if len(prefix) + 1 < task.min_length:
-                tokens.append(END)
-            banned += [(row, token) for token in tokens]
-            missing += [(row, token) for token in task.required.difference(prefix)]
-        if missing:
-            log_probs[tuple(np.array(missing).T)] += _PLACEHOLDER_BONUS
-        log_probs[tuple(np.array(banned).T)] = -np.inf
+        xp, (count, length) = self.engine.xp, prefixes.shape
+        rows = xp.arange(count, device=self.engine.device)[:, None]
+        bounds = self.bounds[sentences]
+        placed = (prefixes >= PLACEHOLDER_IDS.start) & (prefixes < PLACEHOLDER_IDS.stop)
+        # PAD, which is 0, is always banned, so it stands wherever nothing else is.
+        banned = [placed * prefixes, (length + 1 < bounds[:, :1]) * END]
+        banned += self._repeating(prefixes, rows, bounds[:, 1:])
+        log_probs[:, : PLACEHOLDER_IDS.stop] += self.bias[sentences]
+        log_probs[rows, xp.concatenate(banned, 1)] = self.bias[0, PAD]
+
+    def _repeating(self, prefixes: Array, rows: Array, repeats: Array) -> Iterator[Array]:
+        """The tokens [N, ...] that would make a phrase, or one token in a row, pass `repeats`."""
+        length, last = prefixes.shape[1], prefixes[:, -1:]
+        columns = self.engine.xp.arange(length, device=self.engine.device)
+        run = ((prefixes == last) & (columns >= length - repeats)).sum(1)[:, None]
+        yield (run == repeats) * last
+        if (phrases := length - self.ngram_size + 1) > 0:
+            # What followed the last tokens before, sorted so that equal ones are neighbours.
+            followers = prefixes[:, -phrases:]
+            for at in range(self.ngram_size - 1):
+                same = prefixes[:, at : at + phrases] == prefixes[:, phrases + at, None]
+                followers = followers * same
+            followers = followers[rows, followers.argsort()]
+            ahead = columns[:phrases] + repeats - 1
+            yield followers * ((ahead < phrases) & (followers == followers[rows, ahead % phrases]))
 
     @staticmethod
     def finalise(task: Task, found: list[Hypothesis]) -> list[Hypothesis]:
@@ -93,15 +111,3 @@ class ConstraintProcessor:
             Hypothesis(tokens, total - _PLACEHOLDER_BONUS * len(task.required.intersection(tokens)))
             for tokens, total in found
         ]
-
-
-def _repeating_tokens(prefix: list[int], size: int, repeats: int) -> list[int]:
-    """The tokens that would repeat a phrase once too often, if they came next."""
-    last = prefix[-(size - 1) :]
-    followers = Counter(
-        prefix[at + size - 1]
-        for at in range(len(prefix) - size + 1)
-        if prefix[at] == last[0] and prefix[at : at + size - 1] == last
-    )
-    stutter = prefix[-1:] if prefix[-repeats:] == prefix[-1:] * repeats else []
-    return stutter + [token for token, times in followers.items() if times >= repeats]

@@ -13,7 +13,7 @@ from attnmt.model.protocol import Array
 from attnmt.text.symbols import END, START
 
 # Picks the next tokens [N], given logits [N, V], each row's sentence [N] and the position.
-Chooser = Callable[[Array, np.ndarray, int], np.ndarray]
+Chooser = Callable[[Array, Array, int], Array]
 
 
 def greedy(
@@ -23,9 +23,7 @@ def greedy(
 
     Unless `scored`, log-probabilities are NaN, which saves the softmax.
     """
-    return _decode(
-        engine, sources, limits, lambda logits, *_: engine.numpy(logits.argmax(1)), scored
-    )
+    return _decode(engine, sources, limits, lambda logits, *_: logits.argmax(1), scored)
 
 
 def sample(
@@ -35,12 +33,13 @@ def sample(
 
     A sentence's generator is seeded with its own tokens, so its neighbours change nothing.
     """
-    draws = np.stack([np.random.default_rng([seed, *ids]).random(limits.max()) for ids in sources])
+    generators = (np.random.default_rng([seed, *ids]) for ids in sources)
+    xp, draws = engine.xp, engine.array(np.stack([x.random(limits.max()) for x in generators]))
 
-    def choose(logits: Array, rows: np.ndarray, position: int) -> np.ndarray:
-        values = engine.numpy(logits).astype(np.float32, copy=False)
-        cumulative = np.exp((values - values.max(1, keepdims=True)) / temperature).cumsum(1)
-        return (cumulative >= draws[rows, position, None] * cumulative[:, -1:]).argmax(1)
+    def choose(logits: Array, rows: Array, position: int) -> Array:
+        values = xp.asarray(logits, dtype=xp.float32)
+        cumulative = xp.exp((values - xp.amax(values, 1)[:, None]) / temperature).cumsum(1)
+        return (cumulative < draws[rows, position, None] * cumulative[:, -1:]).sum(1)
 
     return _decode(engine, sources, limits, choose)
 
@@ -49,10 +48,10 @@ def force(
     engine: Engine,
     sources: Sequence[list[int]],
     targets: Sequence[list[int]],
-    attention: np.ndarray | None = None,
+    attention: Array | None = None,
 ) -> list[Hypothesis]:
-    """Score given targets, and fill `attention` [B, T, S], if given, with their weights."""
-    given, limits = pad(targets), np.array(list(map(len, targets)))
+    """Score given targets, and add their weights to the engine's array `attention` [B, T, S]."""
+    given, limits = engine.array(pad(targets)), np.array(list(map(len, targets)))
     return _decode(
         engine, sources, limits, lambda _, rows, position: given[rows, position], True, attention
     )
@@ -64,31 +63,31 @@ def _decode(
     limits: np.ndarray,
     choose: Chooser,
     scored: bool = True,
-    attention: np.ndarray | None = None,
+    attention: Array | None = None,
 ) -> list[Hypothesis]:
     """Decode with the tokens that `choose` picks. A finished sentence leaves the batch."""
-    batch = DecodingBatch(engine, sources)
-    outputs = np.zeros((len(sources), limits.max()), np.int64)
-    lengths, totals = (
-        np.zeros(len(sources), np.int64),
-        np.full(len(sources), 0 if scored else np.nan, float),
-    )
-    tokens = np.full(len(sources), START)
-    for position in range(limits.max()):
-        rows, logits = batch.sentences, batch.step(tokens)
+    batch, shape = DecodingBatch(engine, sources), (len(sources), int(limits.max()))
+    outputs = batch.full((shape[0], shape[1] + 1), START)
+    log_probs = batch.full(shape, 0.0 if scored else np.nan)
+    last, alive = engine.array(limits[:, None]), batch.full((shape[0], 1), True)
+    tokens = outputs[:, :1]
+    for position in range(shape[1]):
+        sentences, logits = batch.sentences[batch.slots], batch.step(tokens)
         if attention is not None:
-            attention[rows, position] = batch.attention()[:, : attention.shape[2]]
-        tokens = choose(logits, rows, position)
-        outputs[rows, position], lengths[rows] = tokens, position + 1
+            attention[sentences, position] += batch.attention()[:, : attention.shape[2]]
+        outputs[sentences, position + 1] = chosen = choose(logits, sentences, position)
         if scored:
-            totals[rows] += engine.numpy(engine.log_softmax(logits)[np.arange(len(rows)), tokens])
-        unfinished = np.flatnonzero((tokens != END) & (position + 1 < limits[rows]))
-        if not len(unfinished):
+            rows = batch.rows(chosen)[:, 0]
+            log_probs[sentences, position] = engine.log_softmax(logits)[rows, chosen]
+        tokens = batch.scatter(chosen, END)
+        alive &= (tokens != END) & (position + 1 < last)
+        if (kept := batch.advance(alive)) is None:
             break
-        if len(unfinished) < len(rows):
-            batch.reorder(unfinished)
-            tokens = tokens[unfinished]
-    found = zip(
-        outputs[:, : lengths.max()].tolist(), lengths.tolist(), totals.tolist(), strict=True
-    )
+        tokens, alive, last = tokens[kept], alive[kept], last[kept]
+
+    outputs = engine.numpy(outputs[:, 1 : position + 2])
+    ends = (outputs == END) | (np.arange(outputs.shape[1]) + 1 == limits[:, None])
+    lengths = ends.argmax(1) + 1
+    totals = engine.numpy(log_probs).cumsum(1, float)[np.arange(len(lengths)), lengths - 1]
+    found = zip(outputs.tolist(), lengths.tolist(), totals.tolist(), strict=True)
     return [Hypothesis(output[:length], total) for output, length, total in found]

@@ -18,7 +18,8 @@ class OnnxEngine:
     Each call runs on one thread: whole batches share cores better than small products do.
     """
 
-    batch_tokens = 1_000
+    batch_tokens, steps_per_sync = 1_000, 1
+    xp, device = np, "cpu"
 
     def __init__(self, folder: Path) -> None:
         self.workers = min(usable_cores(), 8)
@@ -75,6 +76,9 @@ class OnnxEngine:
                 if not len(rows):
                     break
         return values, tokens
+
+    def array(self, array: np.ndarray) -> np.ndarray:
+        return array
 
     def numpy(self, array: np.ndarray) -> np.ndarray:
         return array

@@ -34,7 +34,7 @@ class Searcher:
         """
 
         def run(some: Sequence[Task]) -> list[list[Hypothesis]]:
-            penalty, processor = self.config.length_penalty, ConstraintProcessor(some)
+            penalty, processor = self.config.length_penalty, ConstraintProcessor(self.engine, some)
             found = beam_search(
                 self.engine, *_sources_and_limits(some), width, penalty, prune, processor
             )
@@ -57,9 +57,10 @@ class Searcher:
 
         def run(some: Sequence[tuple[list[int], list[int]]]) -> list[np.ndarray]:
             sizes = np.array([(len(target), len(source)) for source, target in some])
-            weights = np.zeros((len(some), *sizes.max(0)), np.float32)
+            weights = self.engine.array(np.zeros((len(some), *sizes.max(0)), np.float32))
             force(self.engine, [pair[0] for pair in some], [pair[1] for pair in some], weights)
-            return [one[:t, :s] for one, (t, s) in zip(weights, sizes, strict=True)]
+            each = zip(self.engine.numpy(weights), sizes, strict=True)
+            return [one[:t, :s] for one, (t, s) in each]
 
         return self._in_batches(list(zip(sources, targets, strict=True)), run)
 

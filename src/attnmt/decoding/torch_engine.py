@@ -19,10 +19,11 @@ class TorchEngine:
         self.device = next(network.parameters()).device
         self._on_gpu = self.device.type == "cuda"
         self.batch_tokens = 50_000 if self._on_gpu else 2_000
+        self.xp, self.steps_per_sync = torch, 4 if self._on_gpu else 1
         # One core cannot prepare and restore text as fast as a GPU decodes it.
         self.workers = min(usable_cores(), 4) if self._on_gpu else 1
 
-    def _tensor(self, array: np.ndarray) -> Tensor:
+    def array(self, array: np.ndarray) -> Tensor:
         # On MPS, a copy that does not block may read the array after it has changed.
         return torch.from_numpy(array).to(self.device, non_blocking=self._on_gpu)
 
@@ -39,24 +40,20 @@ class TorchEngine:
     @torch.no_grad()
     def encode(self, source: np.ndarray, padding: np.ndarray) -> tuple[Memory, DecoderState]:
         with self._precision():
-            return self.network.encode(self._tensor(source), self._tensor(padding))
+            return self.network.encode(self.array(source), self.array(padding))
 
     @torch.no_grad()
     def step(
-        self, tokens: np.ndarray, memory: Memory, state: DecoderState, layout: BeamLayout
+        self, tokens: Tensor, memory: Memory, state: DecoderState, layout: BeamLayout
     ) -> DecoderOutput:
-        layout = BeamLayout(*map(self._tensor, layout))
         with self._precision():
-            return self.network.step(self._tensor(tokens), memory, state, layout)
+            return self.network.step(tokens, memory, state, layout)
 
     def log_softmax(self, logits: Tensor) -> Tensor:
         return logits.float().log_softmax(1)
 
-    def top_k(
-        self, log_probs: Tensor, count: int, margin: float = np.inf
-    ) -> tuple[np.ndarray, np.ndarray]:
-        values, tokens = log_probs.topk(count)
-        return self.numpy(values), self.numpy(tokens)
+    def top_k(self, log_probs: Tensor, count: int, margin: float = np.inf) -> tuple[Tensor, Tensor]:
+        return log_probs.topk(count)
 
     def numpy(self, array: Tensor) -> np.ndarray:
         return array.cpu().numpy()
