@@ -68,7 +68,7 @@ train:
   validations: 8            # how many times dev BLEU is measured
   seed: 1
   device: auto              # auto, cpu, cuda, or mps for Apple's GPU, which auto never takes
-  precision: auto           # auto, float32 or bfloat16
+  precision: auto           # auto, float32, bfloat16 or float16
   devices: 1                # processes on each machine
   nodes: 1                  # machines
 

@@ -12,16 +12,20 @@ import statistics
 import sys
 import tempfile
 import time
-from contextlib import suppress
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+import torch
 from sacrebleu import corpus_bleu
 
 from attnmt import Translator
 from attnmt.common.pairs import Pair, read_pairs, write_pairs
 from attnmt.corpus.config import SPLITS
+from attnmt.decoding.beam import beam_search
 from attnmt.decoding.greedy import force
 from attnmt.decoding.torch_engine import TorchEngine
 from attnmt.errors import clean_exit
@@ -86,26 +90,48 @@ class Check:
             figures = f"dev loss {first:.2f} to {last:.2f}; scores are {gap:.0e} from the CPU's"
             self.say(name, figures, last < first and gap <= EXACT_TOLERANCE)
 
-    def resume(self, corpus: Path) -> None:
+    def synchronisations(self, corpus: Path, model: Path) -> None:
+        """Count how often the host waits for the GPU, in a beam search and in training."""
+        engine = TorchEngine(load_network(Bundle.open(model)).to(self.device), mixed=True)
+        dev = Split(corpus / "ids", "dev").source
+        sources = [dev.joined(np.array([row])).tolist() for row in range(len(dev.lengths))]
+        with patch.object(engine, "step", wraps=engine.step) as step, _waits() as waits:
+            beam_search(engine, sources, np.full(len(sources), 40), 5)
+        figures = f"{len(waits)} in {step.call_count} steps"
+        self.say("waits in a search", figures, len(waits) <= step.call_count / 4 + 3)
+        counts = []
+        for steps in (26, 49):
+            with _waits() as waits:
+                self._train_briefly(corpus, "default", f"steps-{steps}", steps=steps)
+            counts.append(len(waits))
+        # A validation waits for as long as its search goes on, which differs between the two.
+        figures = f"{counts[0]} in 26 steps and {counts[1]} in 49, validations included"
+        self.say("waits in training", figures, counts[1] - counts[0] < 23)
+
+    def resume(self, corpus: Path, precision: str) -> None:
         def interrupt(row: Row) -> None:
             if row["step"] >= 20:
                 raise InterruptedError
 
-        whole = self._train_briefly(corpus, "default", "whole")
+        whole = self._train_briefly(corpus, "default", f"whole-{precision}", precision=precision)
         with patch.object(checkpoints, "_SECONDS", 0), suppress(InterruptedError):
-            self._training(corpus, "default", "resumed").run(self.work / "unused", interrupt)
-        resumed = self._train_briefly(corpus, "default", "resumed")
+            training = self._training(corpus, "default", precision, precision=precision)
+            training.run(self.work / "unused", interrupt)
+        resumed = self._train_briefly(corpus, "default", precision, precision=precision)
         weights = (load_network(each).parameters() for each in (whole, resumed))
         gap = max((x - y).abs().max().item() for x, y in zip(*weights, strict=True))
-        self.say("resuming", f"the weights differ by {gap:.0e}", gap == 0)
+        first, *_, last = (row["dev_loss"] for row in resumed.history())
+        figures = f"dev loss {first:.2f} to {last:.2f}; the weights differ by {gap:.0e}"
+        self.say(f"resuming, precision {precision}", figures, last < first and gap == 0)
 
-    def _training(self, corpus: Path, model: str, name: str) -> Training:
+    def _training(self, corpus: Path, model: str, name: str, **settings: object) -> Training:
         brief = {"steps": 30, "batch_tokens": 1000, "validations": 3, "dropout": 0.1}
-        config = TrainConfig.parse({"device": self.device} | brief, "train")
+        config = TrainConfig.parse({"device": self.device} | brief | settings, "train")
         return Training(corpus / "ids", variant(model, 64), config, self.work / "runs" / name)
 
-    def _train_briefly(self, corpus: Path, model: str, name: str) -> Bundle:
-        trained = self._training(corpus, model, name).run(self.work / "runs" / name / "trained")
+    def _train_briefly(self, corpus: Path, model: str, name: str, **settings: object) -> Bundle:
+        training = self._training(corpus, model, name, **settings)
+        trained = training.run(self.work / "runs" / name / "trained")
         assert trained
         return trained
 
@@ -153,6 +179,16 @@ class Check:
         self.say("beam 5", figures, rate >= TARGET_RATE, is_target=True)
 
 
+@contextmanager
+def _waits() -> Iterator[list[warnings.WarningMessage]]:
+    """Gives a list that, afterwards, holds torch's warning for each wait of the host for CUDA."""
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        torch.cuda.set_sync_debug_mode("warn")
+        yield caught
+        torch.cuda.set_sync_debug_mode("default")
+    caught[:] = [one for one in caught if "called a synchronizing" in str(one.message)]
+
+
 def read_europarl(folder: Path) -> dict[str, list[Pair]]:
     def lines(name: str) -> list[str]:
         path, packed = folder / name, folder / f"{name}.gz"
@@ -179,8 +215,12 @@ def main() -> None:
         check = Check(args.device, Path(folder))
         spanish = check.prepare("spa-eng", read_splits(args.data / "spa-eng"))
         check.variants(spanish)
-        check.resume(spanish)
-        check.rate(spanish, check.train(spanish))
+        check.resume(spanish, "auto")
+        model = check.train(spanish)
+        check.rate(spanish, model)
+        if not check.short:
+            check.resume(spanish, "float16")
+            check.synchronisations(spanish, model)
         if (args.data / "europarl").is_dir():
             check.train(check.prepare("europarl", read_europarl(args.data / "europarl")))
     if check.failed:

@@ -34,7 +34,8 @@ def sample(
     A sentence's generator is seeded with its own tokens, so its neighbours change nothing.
     """
     generators = (np.random.default_rng([seed, *ids]) for ids in sources)
-    xp, draws = engine.xp, engine.array(np.stack([x.random(limits.max()) for x in generators]))
+    uniform = np.stack([generator.random(limits.max()) for generator in generators])
+    xp, draws = engine.xp, engine.array(uniform.astype(np.float32))
 
     def choose(logits: Array, rows: Array, position: int) -> Array:
         values = xp.asarray(logits, dtype=xp.float32)

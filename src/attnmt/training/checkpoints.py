@@ -37,6 +37,7 @@ class Checkpoints(pl.Callback):
         if saved:
             module.network.load_state_dict(saved["weights"])
             trainer.optimizers[0].load_state_dict(saved["optimizer"])
+            trainer.precision_plugin.load_state_dict(saved["loss_scale"])
             module.step, self.best.weights = saved["step"], saved["best"]
             module.print(f"Resuming from step {module.step}", file=sys.stderr)
             for row in saved["history"]:
@@ -61,6 +62,7 @@ class Checkpoints(pl.Callback):
             "step": module.step,
             "weights": module.network.state_dict(),
             "optimizer": trainer.optimizers[0].state_dict(),
+            "loss_scale": trainer.precision_plugin.state_dict(),
             "best": self.best.weights,
             "history": self.history.rows,
         }

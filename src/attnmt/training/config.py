@@ -25,7 +25,7 @@ class TrainConfig(Section):
     validations: PositiveInt = 8
     seed: NonNegativeInt = 1
     device: Device = "auto"
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     devices: PositiveInt = 1
     nodes: PositiveInt = 1
 

@@ -9,6 +9,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import pytorch_lightning as pl
 import torch
@@ -43,6 +44,13 @@ from attnmt.training.priors import start_from_counts
 from attnmt.training.recipe import complete
 from attnmt.training.validation import ValidationData
 from attnmt.training.vectors import load_vectors
+
+# With float16, Lightning scales the loss, so that small gradients do not underflow.
+_PRECISIONS: dict[str, Any] = {
+    "float32": "32-true",
+    "bfloat16": "bf16-mixed",
+    "float16": "16-mixed",
+}
 
 
 class Training:
@@ -86,7 +94,7 @@ class Training:
             devices=hardware.devices,
             num_nodes=hardware.nodes,
             strategy=ddp if hardware.devices * hardware.nodes > 1 else "auto",
-            precision="bf16-mixed" if hardware.bfloat16 else "32-true",
+            precision=_PRECISIONS[hardware.precision],
             gradient_clip_val=1.0 if self.config.optimizer == "sgd" else None,
             max_epochs=1,  # The module's loader gives every step that is left.
             use_distributed_sampler=False,

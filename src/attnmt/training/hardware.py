@@ -17,18 +17,12 @@ from attnmt.training.config import TrainConfig
 
 class Hardware(NamedTuple):
     device: str
-    bfloat16: bool
+    precision: str
     devices: int
     nodes: int
 
     def as_params(self) -> dict[str, str | int]:
-        precision = "bfloat16" if self.bfloat16 else "float32"
-        return {
-            "device": self.device,
-            "precision": precision,
-            "devices": self.devices,
-            "nodes": self.nodes,
-        }
+        return self._asdict()
 
 
 def choose_hardware(config: TrainConfig) -> Hardware:
@@ -46,10 +40,7 @@ def choose_hardware(config: TrainConfig) -> Hardware:
         )
     if device == "mps" and devices * nodes > 1:
         raise UserError("MPS trains in one process: set train.devices and train.nodes to 1")
-    bfloat16 = config.precision == "bfloat16" or (
-        config.precision == "auto" and _has_bfloat16(device)
-    )
-    return Hardware(device, bfloat16, devices, nodes)
+    return Hardware(device, _choose_precision(config, device), devices, nodes)
 
 
 def _choose_device(config: TrainConfig) -> str:
@@ -63,6 +54,17 @@ def _choose_device(config: TrainConfig) -> str:
         raise UserError(f"train.device is {device}, but no GPU can be used: {reason}")
     print(f"Training on the CPU, as the GPU cannot be used: {reason}", file=sys.stderr)
     return "cpu"
+
+
+def _choose_precision(config: TrainConfig, device: str) -> str:
+    """`auto` is bfloat16 where the device has it, or else float16 on CUDA and float32 elsewhere."""
+    if config.precision == "float16" and device != "cuda":
+        raise UserError(f"train.precision is float16, which needs CUDA, not {device}")
+    if config.precision != "auto":
+        return config.precision
+    if _has_bfloat16(device):
+        return "bfloat16"
+    return "float16" if device == "cuda" else "float32"
 
 
 def _has_bfloat16(device: str) -> bool:
