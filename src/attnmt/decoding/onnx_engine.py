@@ -1,6 +1,7 @@
 """Runs the exported int8 graphs in ONNX Runtime: the CPU's engine, which needs no torch."""
 
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import onnxruntime
@@ -19,7 +20,8 @@ class OnnxEngine:
     """
 
     batch_tokens, steps_per_sync = 1_000, 1
-    xp, device = np, "cpu"
+    xp: ModuleType = np
+    device = "cpu"
 
     def __init__(self, folder: Path) -> None:
         self.workers = min(usable_cores(), 8)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from types import ModuleType
 
 import numpy as np
 import torch
@@ -14,12 +15,14 @@ from attnmt.model.protocol import BeamLayout, DecoderOutput, DecoderState, Encod
 class TorchEngine:
     """An `Engine` over a network in evaluation mode. With `mixed`, products are in float16."""
 
+    xp: ModuleType = torch
+
     def __init__(self, network: EncoderDecoder, mixed: bool = False) -> None:
         self.network, self._mixed = network, mixed
         self.device = next(network.parameters()).device
         self._on_gpu = self.device.type == "cuda"
         self.batch_tokens = 50_000 if self._on_gpu else 2_000
-        self.xp, self.steps_per_sync = torch, 4 if self._on_gpu else 1
+        self.steps_per_sync = 4 if self._on_gpu else 1
         # One core cannot prepare and restore text as fast as a GPU decodes it.
         self.workers = min(usable_cores(), 4) if self._on_gpu else 1
 
