@@ -38,4 +38,4 @@ class Copier:
         self.model = LoadedModel(tokenizer, profile, searcher, attends=False)
 
     def __call__(self, text, is_html=False):
-        return translate(self.model, [text], "qab", is_html=is_html)[0][0].text
+        return translate(self.model, [text], "qab", format="html" if is_html else "text")[0][0].text

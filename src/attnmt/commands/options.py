@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from attnmt import paths
 from attnmt.decoding.accelerators import DEVICES
@@ -51,9 +52,21 @@ def _columns(text: str) -> list[str | None]:
     return [None if code in ("_", "null") else code for code in codes]
 
 
+class _Once(argparse.Action):
+    """Refuses an option that is repeated, of which argparse would keep the last in silence."""
+
+    def __call__(
+        self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, value: Any, *_: Any
+    ) -> None:
+        if getattr(namespace, self.dest) is not self.default:
+            parser.error(f"give {self.option_strings[0]} only once")
+        setattr(namespace, self.dest, value)
+
+
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model",
+        action=_Once,
         default=str(paths.MODEL),
         metavar="REF",
         help="a folder, @champion, a version or a models:/ URI (default: %(default)s)",

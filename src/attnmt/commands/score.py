@@ -27,9 +27,7 @@ def run(args: argparse.Namespace) -> None:
     exact = {"exact": True} if args.exact else {}
     translator = Translator(args.model, device=args.device, glossary=None, **exact)
     if args.columns:
-        to = translator.direction(args.to)[1]
-        directions = [pair for pair in translator.bundle.directions if pair[1] == to]
-        batches = _corpus_lines(args, directions, MAX_SCORED_CHARACTERS)
+        batches = _corpus_lines(args, translator.directions(args.to), MAX_SCORED_CHARACTERS)
     else:
         batches = _plain_lines(args, MAX_SCORED_CHARACTERS)
     for lines in batches:

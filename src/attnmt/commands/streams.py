@@ -7,6 +7,7 @@ import stat
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from typing import BinaryIO
 
 from attnmt.errors import UserError
 
@@ -73,7 +74,8 @@ def _waiting(descriptor: int, patient: bool) -> bool:
     return bool(select.select([descriptor], [], [], 0.005 if patient else 0)[0])
 
 
-def write_lines(lines: Iterable[str]) -> None:
+def write_lines(lines: Iterable[str], stream: BinaryIO | None = None) -> None:
     """Print in UTF-8 whatever the locale, and at once, since the reader may be waiting."""
-    sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode())
-    sys.stdout.buffer.flush()
+    stream = stream or sys.stdout.buffer
+    stream.write("".join(f"{line}\n" for line in lines).encode())
+    stream.flush()

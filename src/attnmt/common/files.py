@@ -14,6 +14,18 @@ def sha256(path: Path) -> str:
         return file_digest(file, "sha256").hexdigest()
 
 
+def files_in(folder: Path) -> Iterator[Path]:
+    """The files in and below a folder, by name, but for hidden ones and Office's lock files."""
+
+    def fail(error: OSError) -> None:
+        raise error
+
+    for parent, folders, names in os.walk(folder, onerror=fail):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        paths = (Path(parent, name) for name in sorted(names) if not name.startswith((".", "~$")))
+        yield from filter(Path.is_file, paths)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a name to write a file or folder under, and rename that to `path` on success."""

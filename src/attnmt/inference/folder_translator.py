@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, overload
+from typing import Any, overload
 
 import numpy as np
 
@@ -18,13 +18,11 @@ from attnmt.decoding.config import DecodeConfig
 from attnmt.decoding.devices import device_lock
 from attnmt.errors import UserError
 from attnmt.inference.loaded import LoadedModel
+from attnmt.inference.parts import MAX_CHARACTERS, Format
 from attnmt.inference.results import DoubtSummary, Translation
 from attnmt.inference.translate import score, translate, translate_bare
 from attnmt.model.bundle import DECODING, Bundle
 
-type Format = Literal["text", "html"]
-
-MAX_CHARACTERS = 100_000
 MAX_SCORED_CHARACTERS = 5_000
 MAX_NBEST = 32
 # In characters. Worker processes repay their loading within a huge call. After a large one they are
@@ -90,8 +88,8 @@ class FolderTranslator:
             raise UserError(f"nbest must be from 1 to {MAX_NBEST}")
         if attention and not self.bundle.model.attends:
             raise UserError("this model has no attention, so it has no alignments or heat maps")
-        if format not in ("text", "html"):
-            raise UserError(f"format must be text or html, not {format}")
+        if format not in ("text", "html", "fragment"):
+            raise UserError(f"format must be text, html or fragment, not {format}")
         to, texts = self.direction(to)[1], _checked(texts, MAX_CHARACTERS)
         function = partial(
             translate,
@@ -99,7 +97,7 @@ class FolderTranslator:
             nbest=nbest,
             attention=attention,
             scored=scored,
-            is_html=format == "html",
+            format=format,
         )
         return self._in_parallel(function, texts, texts)
 
@@ -120,13 +118,17 @@ class FolderTranslator:
 
     def direction(self, to: str | None = None) -> tuple[str, str]:
         """The first of the model's (source language, target language) that leads to `to`."""
+        return self.directions(to)[0]
+
+    def directions(self, to: str | None = None) -> list[tuple[str, str]]:
+        """All of those."""
         targets = self._pool.state.tokenizer.targets
         if to is None and len(targets) == 1:
             to = targets[0]
         if to not in targets:
             asked = f"not {to}" if to else "so say which, with --to"
             raise UserError(f"this model translates into {' and '.join(targets)}, {asked}")
-        return next(pair for pair in self.bundle.directions if pair[1] == to)
+        return [pair for pair in self.bundle.directions if pair[1] == to]
 
     def _in_parallel[T, R](
         self, function: Callable[[LoadedModel, list[T]], list[R]], items: list[T], texts: list[str]

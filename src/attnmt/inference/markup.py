@@ -16,20 +16,20 @@ from attnmt.text.patterns import Pattern
 from attnmt.text.spans import find_spans, inside
 
 # These elements end a sentence. Any other stands within one.
-_BLOCKS = frozenset(
+BLOCKS = frozenset(
     """address article aside blockquote body button caption center dd details dialog div dl dt
     fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 head header hr html legend li link main
     menu meta nav ol optgroup option p pre script section select source style summary table target
     tbody td textarea tfoot th thead title tr trans-unit ul""".split()  # noqa: SIM905
 )
 # Their content is code or, for XLIFF's, the markup of the original document.
-_CODE = {"code", "kbd", "math", "pre", "samp", "script", "style", "svg", "textarea", "var"}
+CODE = {"code", "kbd", "math", "pre", "samp", "script", "style", "svg", "textarea", "var"}
 _NATIVE_CODE = {"bpt", "ept", "it", "ph"}
 # Empty elements that may stand for a word, as XLIFF's do for a variable.
 _LIKE_WORDS = {"img", "input", "ph", "x"}
 # Side by side, two of these may be parts of one sentence. Two links, or two strings, are not.
 _STYLES = {"b", "em", "font", "g", "i", "mark", "pc", "s", "small", "span", "strong", "u"}
-_VOID = {"area", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "wbr"}
+VOID = {"area", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "wbr"}
 
 _ATTRIBUTES = r"""(?:=\s*"[^"]*"|=\s*'[^']*'|[^>])*+"""
 # Every branch also ends at the end of the input, so unclosed markup is not scanned twice.
@@ -123,8 +123,8 @@ def _tokens(text: str, is_html: bool) -> Iterator[_Token]:
             yield _Token(match[0], "open" if kind == "link" else "close", "[]")
         elif kind in ("tab", "bar", "fence"):
             yield _Token(match[0], "block")
-        elif not name or name in _VOID or match[0].endswith("/>"):
-            yield _Token(match[0], "block" if name in _BLOCKS else "single", name)
+        elif not name or name in VOID or match[0].endswith("/>"):
+            yield _Token(match[0], "block" if name in BLOCKS else "single", name)
         else:
             yield _Token(match[0], "close" if match["slash"] else "open", name)
     yield _Token(text[done:], "text")
@@ -147,7 +147,7 @@ def _join_untranslated(tokens: list[_Token]) -> list[_Token]:
             name in ("sub", "sup") and closes.get(at) == at + 2 and len(tokens[at + 1].text) <= 4
         )
         kept = (
-            is_small or name in _CODE or name in _NATIVE_CODE or _NOT_TRANSLATED.search(token.text)
+            is_small or name in CODE or name in _NATIVE_CODE or _NOT_TRANSLATED.search(token.text)
         )
         if token.kind == "open" and kept and (at in closes or name in ("script", "style")):
             end = closes.get(at, len(tokens) - 1)
@@ -155,7 +155,7 @@ def _join_untranslated(tokens: list[_Token]) -> list[_Token]:
             single = is_small or name in _NATIVE_CODE
             token = _Token(
                 text,
-                "block" if name in _BLOCKS else "single" if single else "object",
+                "block" if name in BLOCKS else "single" if single else "object",
                 name * single,
             )
             at = end
@@ -169,7 +169,7 @@ def _match_pairs(tokens: list[_Token], is_html: bool) -> None:
     opened: list[_Token] = []
     lone: list[_Token] = []
     for token in tokens:
-        if token.name in _BLOCKS:
+        if token.name in BLOCKS:
             token.kind = "block"
         elif token.kind == "open":
             (opened if len(opened) < MAX_NESTING else lone).append(token)

@@ -11,6 +11,12 @@ from attnmt.decoding.batch import Hypothesis
 from attnmt.decoding.constraints import Task
 from attnmt.text.placeholders import Protected, Term
 
+# A `fragment` is text from a document, such as a heading or a button's label. It gets no capital
+# and no full stop that it did not have.
+type Format = Literal["text", "html", "fragment"]
+
+MAX_CHARACTERS = 100_000
+
 # A tag opens or closes a pair, or stands alone: after a word, before one, or in place of a space
 # or of a comma. A `word` is text that had to be copied, and that the model left out.
 type Role = Literal["open", "close", "after", "before", "between", "comma", "word"]

@@ -53,26 +53,28 @@ class Translation:
 class DoubtSummary:
     """Counts the doubts about many lines, and keeps the first line numbers of each."""
 
-    _SHOWN = 10
-
-    def __init__(self) -> None:
-        self._lines: dict[str, list[int]] = {}
+    def __init__(self, shown: int = 10) -> None:
+        self._shown = shown
+        self._lines: dict[str, list[str]] = {}
         self._counts: Counter[str] = Counter()
         self._read = 0
 
-    def add(self, translations: Iterable[Translation]) -> None:
+    def add(self, translations: Iterable[Translation], labels: Iterable[str] = ()) -> None:
+        """`labels` name the translations, which are otherwise numbered."""
+        labels = iter(labels)
         for translation in translations:
             self._read += 1
+            label = next(labels, None)
             for doubt in translation.doubts:
                 self._counts[doubt] += 1
-                if self._counts[doubt] <= self._SHOWN:
-                    self._lines.setdefault(doubt, []).append(self._read)
+                if self._counts[doubt] <= self._shown:
+                    self._lines.setdefault(doubt, []).append(label or str(self._read))
 
     def text(self, unit: str = "line") -> str:
         """One line for each kind of doubt, or nothing if there is none."""
         rows = []
         for doubt, lines in sorted(self._lines.items()):
             more = self._counts[doubt] - len(lines)
-            numbers = ", ".join(map(str, lines)) + (f" and {more:,} more" if more else "")
+            numbers = ", ".join(lines) + (f" and {more:,} more" if more else "")
             rows.append(f"  {DOUBTS[doubt]}: {unit}{'s' * (len(lines) > 1)} {numbers}")
         return "\n".join(["check these translations:", *rows]) if rows else ""

@@ -11,7 +11,7 @@ import sentencex
 from attnmt.common.languages import base_language
 from attnmt.inference.markup import take_off_markup
 from attnmt.inference.numbers import localise
-from attnmt.inference.parts import AlreadyTranslated, Edit, Line, Segment, segments_of
+from attnmt.inference.parts import AlreadyTranslated, Edit, Format, Line, Segment, segments_of
 from attnmt.inference.profile import ELLIPSIS, LONGEST_ABBREVIATION, Profile
 from attnmt.inference.punctuation import Punctuation
 from attnmt.text.lexicon import Lexicon
@@ -52,9 +52,23 @@ class Segmenter:
         self.lexicon, self.profile, self.to = lexicon, profile, to
         self.identifier = profile.identifier(to)
 
-    def split(self, text: str, is_html: bool = False) -> tuple[Line, dict[int, str]]:
+    def split(self, text: str, format: Format = "text") -> tuple[Line, dict[int, str]]:
         """The text's parts, and what `take_off_markup` gives for putting its elements back."""
-        text = unicodedata.normalize("NFC", text)
+        line, objects = self._parts(unicodedata.normalize("NFC", text), format == "html")
+        is_one_part = (
+            len(line) < 2 or sum(isinstance(x, Segment) or not x.isspace() for x in line) < 2
+        )
+        if format == "text" and is_one_part:
+            return line, objects
+        # A heading, a cell or an item in a list gets no full stop that it did not have.
+        segments = segments_of([line])
+        for segment in segments:
+            segment.closes &= not segment.text[-1].isalnum()
+        if format == "fragment" and segments and segments[0].text[0].islower():
+            segments[0].opens = False
+        return line, objects
+
+    def _parts(self, text: str, is_html: bool) -> tuple[Line, dict[int, str]]:
         if not is_html and _PLAIN.fullmatch(text):
             return [self._identified(Segment(text))], {}
         paragraphs, objects = take_off_markup(
@@ -64,10 +78,6 @@ class Segmenter:
         for paragraph in paragraphs:
             parts = [paragraph] if isinstance(paragraph, str) else self._sentences(paragraph)
             line += [x if isinstance(x, str) else self._identified(x) for x in parts if x]
-        # A heading, a cell or an item in a list gets no full stop that it did not have.
-        if is_html or sum(isinstance(part, Segment) or not part.isspace() for part in line) > 1:
-            for segment in segments_of([line]):
-                segment.closes &= not segment.text[-1].isalnum()
         return line, objects
 
     def _identified(self, segment: Segment) -> str | Segment:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from attnmt.inference.decode import decode
 from attnmt.inference.loaded import LoadedModel
 from attnmt.inference.markup import take_off_markup
-from attnmt.inference.parts import segments_of
+from attnmt.inference.parts import Format, segments_of
 from attnmt.inference.protect import Protector
 from attnmt.inference.restore import join_line, restore
 from attnmt.inference.results import Translation
@@ -21,11 +21,11 @@ def translate(
     nbest: int = 1,
     attention: bool = False,
     scored: bool = True,
-    is_html: bool = False,
+    format: Format = "text",
 ) -> list[list[Translation]]:
     """Give each text up to `nbest` translations, best first. Unless `scored`, scores may be NaN."""
     # 1. Segment: take the markup off, and cut each text into sentences and what is kept.
-    split = [model.segmenters[to].split(text, is_html) for text in texts]
+    split = [model.segmenters[to].split(text, format) for text in texts]
 
     # 2. Protect: put placeholders for what must be copied, and encode the result as token ids.
     protector = Protector(model, to)

@@ -23,13 +23,13 @@ _CODE_SPAN = (
     r"(?:(?::[A-Za-z][\w.+-]{0,30}+){1,3}:)?"
     r"(?<!`)(?P<ticks>`{1,3}+)[^\n]{1,300}?(?<!`)(?P=ticks)(?!`)_{0,2}"
 )
-_PRINTF = (
+PRINTF = (
     r"%(?:\(\w++\)|\d++\$)?[-+#0]{0,3}(?:\d++|\*)?(?:\.(?:\d++|\*))?(?:hh?|ll?|z)?"
     r"[sdifuxXeEgGcr@](?!\p{Ll}{2})"
 )
 # Braces cover Python's, ICU's, Jinja's, Ruby's and the shell's. ICU's nest three deep.
 _BRACES = r"[$%#]?\{(?:[^{}\n]|\{(?:[^{}\n]|\{[^{}\n]{0,100}+\}){0,200}+\}){0,200}+\}"
-_TEMPLATE = rf"{_BRACES}|%[A-Z_]{{2,}}+%|{_PRINTF}|<[%?][^<>\n]{{1,200}}[%?]>|\$[A-Za-z_]\w*+"
+_TEMPLATE = rf"{_BRACES}|%[A-Z_]{{2,}}+%|{PRINTF}|<[%?][^<>\n]{{1,200}}[%?]>|\$[A-Za-z_]\w*+"
 
 _TAIL = r"(?:[^\s<>\"“”«»()。，、！？]|\([^\s()]*+\))*(?:[\w/=#%~+@$&}-]|\([^\s()]*+\))"
 _LINK = rf"(?i:[a-z][a-z+]{{1,9}}://|www\.|mailto:){_TAIL}"

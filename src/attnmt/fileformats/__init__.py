@@ -1,0 +1,1 @@
+"""Parsers that corpora and documents share. Each module imports its own library."""
