@@ -38,7 +38,8 @@ def plan_outputs(inputs: Sequence[Path], folder: Path) -> Plan:
     """A file keeps its name in the output `folder`, and the files of a folder keep their paths."""
     if folder.exists() and not folder.is_dir():
         raise UserError(f"{folder} is a file, and several translations need a folder")
-    plan, sources = Plan({}, []), {}
+    plan = Plan({}, [])
+    sources: dict[Path, Path] = {}
     for given in inputs:
         if not given.exists():
             raise UserError(f"there is no file {given}")
