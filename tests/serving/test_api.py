@@ -8,9 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from libretranslatepy import LibreTranslateAPI
 
-from attnmt.errors import UserError
-from attnmt.serving.routes import choose_direction, list_languages
-
 FORM = {"content-type": "application/x-www-form-urlencoded"}
 LANGUAGES = {"source": "es", "target": "en"}
 ACCENTED = "¿El niño está aquí?"
@@ -23,6 +20,7 @@ def test_libretranslatepy(client, translator):
         {"code": "es", "name": "Spanish", "targets": ["en"]},
         {"code": "en", "name": "English", "targets": []},
     ]
+    assert api.detect("We need the red car.")[0]["language"] == "en"
     with pytest.raises(HTTPError, match="400"):
         api.translate("Hello.", "en", "es")
 
@@ -61,12 +59,6 @@ def test_alternatives_differ_and_leave_the_translation_alone(client, translator,
     assert single.json()["alternatives"] == reply["alternatives"][0]
 
 
-def test_auto_names_the_models_language_without_claiming_to_detect(client, sentences):
-    assumed = {"language": "es", "confidence": 0}
-    assert client.ask(sentences[0], source="auto").json()["detectedLanguage"] == assumed
-    assert client.ask(sentences[:2], source="auto").json()["detectedLanguage"] == [assumed] * 2
-
-
 def test_html_keeps_its_tags(client, translator, sentences):
     page = '<p class="a">{}</p>\n<p>{}<br></p>'
     reply = client.ask([page.format(*sentences[:2]), "<hr>"], format="html").json()
@@ -84,7 +76,7 @@ def test_html_keeps_its_tags(client, translator, sentences):
         ({"alternatives": "many"}, "alternatives parameter"),
         ({"alternatives": 11}, "less than or equal to 10"),
         ({"format": "pdf"}, "format parameter"),
-        ({"target": "fr"}, "es to fr is not supported: this model translates es to en"),
+        ({"target": "fr"}, "es to fr is not supported: this server translates es to en"),
         ({"source": "no such ¿language?"}, "is not supported"),
     ],
 )
@@ -119,7 +111,7 @@ def test_a_bad_body_is_explained(client, kind, body, status, message):
 
 def test_unknown_routes_have_the_error_shape(client):
     assert client.get("/translate").json() == {"error": "Method Not Allowed"}
-    assert client.post("/translate_file").json() == {"error": "Not Found"}
+    assert client.post("/suggest").json() == {"error": "Not Found"}
 
 
 @given(text=st.text(min_size=1, max_size=30))
@@ -136,6 +128,39 @@ def test_explain_gives_scores_and_attention(client, translator, sentences):
     assert np.allclose(best["attention"]["weights"], expected.attention.weights, atol=1e-3)
 
 
+@given(data=st.data())
+def test_the_parts_of_a_text_join_to_its_translation(client, translator, sentences, data):
+    odd = ["\n\n", " ", "\n- ", "<b>", "</b>", "`x`", "We don't need the red car. ", "。", "1.500"]
+    pieces = st.sampled_from([f"{x} " for x in sentences[:5]] + odd) | st.text(max_size=4)
+    text = "".join(data.draw(st.lists(pieces, max_size=8))) or " "
+    parts = client.ask(text, "/sentences").json()["parts"]
+    assert "".join(part["text"] for part in parts) == translator.translate(text)
+    for index, part in enumerate(part for part in parts if part["source"]):
+        explained = client.ask(text, "/explain", sentence=index).json()
+        assert explained["translations"][0]["text"] == part["text"]
+
+
+def test_one_sentence_of_a_long_text_is_explained(client, sentences):
+    text = " ".join(sentences * 2)
+    assert "sentence parameter" in client.ask(text, "/explain").json()["error"]
+    parts = client.ask(text, "/sentences").json()["parts"]
+    assert [part["source"] for part in parts if part["source"]] == sentences * 2
+    picked = client.ask(text, "/explain", sentence=70, alternatives=2).json()
+    assert picked == client.ask((sentences * 2)[70], "/explain", alternatives=2).json()
+    assert "there is no sentence 500" in client.ask(text, "/explain", sentence=500).json()["error"]
+
+
+def test_the_settings_that_clients_ask_for(client):
+    settings = client.get("/frontend/settings").json()
+    assert settings["language"] == {
+        "source": {"code": "es", "name": "Spanish"},
+        "target": {"code": "en", "name": "English"},
+    }
+    assert (settings["keyRequired"], settings["suggestions"]) == (False, False)
+    assert client.ask(" " * settings["charLimit"]).status_code == 200
+    assert client.ask(" " * (settings["charLimit"] + 1)).status_code == 400
+
+
 def test_health_and_replies_name_the_model(client, translator):
     health = client.get("/health").json()
     assert (health["status"], health["id"]) == ("ok", translator.bundle.id)
@@ -144,18 +169,12 @@ def test_health_and_replies_name_the_model(client, translator):
 
 def test_openapi_describes_every_route(client):
     paths = client.get("/openapi.json").json()["paths"]
-    assert set(paths) == {"/translate", "/explain", "/languages", "/health"}
+    posts = {"/translate", "/translate_file", "/detect", "/sentences", "/explain"}
+    gets = {"/languages", "/frontend/settings", "/health", "/download_file/{token}/{name}"}
+    assert set(paths) == posts | gets
+    assert all(paths[path]["post"]["security"] for path in posts)
     body = paths["/translate"]["post"]["requestBody"]["content"]["application/json"]
     assert set(body["schema"]["required"]) == {"q", "source", "target"}
-
-
-def test_several_directions():
-    directions = [("es", "en"), ("fr", "en"), ("en", "cmn")]
-    assert choose_direction(directions, "auto", "zh-Hans") == ("en", "cmn")
-    with pytest.raises(UserError, match="name one of es to en, fr to en$"):
-        choose_direction(directions, "auto", "en")
-    targets = {language.code: language.targets for language in list_languages(directions)}
-    assert targets == {"es": ["en"], "en": ["cmn"], "fr": ["en"], "cmn": []}
 
 
 def test_a_cut_translation_carries_a_warning(client, sentences, request):

@@ -6,7 +6,8 @@ import pytest
 
 from attnmt.errors import UserError
 from attnmt.serving import limits
-from attnmt.serving.batcher import Batcher, Search
+from attnmt.serving.batcher import Batcher
+from attnmt.serving.service import Search
 
 
 class Watched:
@@ -16,14 +17,14 @@ class Watched:
         self.translator = translator
         self.batches = []
 
-    def details(self, texts, **options):
+    def details(self, texts, *options):
         self.batches.append(texts)
         if "refused" in texts:
             raise UserError("not this one")
         for text in texts:
             if text.startswith("crash"):
                 raise KeyError(text)
-        return self.translator.details(texts, **options)
+        return self.translator.details(texts, *options)
 
 
 @pytest.fixture
@@ -35,7 +36,7 @@ def all_at_once(requests, batcher=None):
     batcher = batcher or Batcher()
 
     async def send():
-        asked = [batcher.translate(search, texts) for search, texts in requests]
+        asked = [batcher.run(search, texts) for search, texts in requests]
         return await asyncio.gather(*asked, return_exceptions=True)
 
     return asyncio.run(send())
@@ -76,21 +77,24 @@ def test_a_full_queue_refuses_and_then_recovers(watched, text, room):
     assert max(len("".join(batch)) for batch in watched.batches) <= limits.MAX_CHARACTERS
 
 
-def test_a_short_request_passes_a_long_one(translator, sentences):
+def test_shorter_requests_pass_longer_ones_and_a_full_queue_of_them():
     passed = threading.Event()
 
-    class Slow:
-        def details(self, texts, **options):
-            assert passed.wait(60)
-            return translator.details(texts, **options)
+    def slow(texts):
+        assert passed.wait(60)
+        return texts
 
     async def send():
-        batcher = Batcher()
-        long = asyncio.create_task(batcher.translate(Search(Slow(), "en"), sentences[:1]))
-        await asyncio.sleep(0.01)
-        short = await batcher.translate(Search(translator, "en"), sentences[:1])
+        batcher, longest = Batcher(), [" " * limits.MAX_CHARACTERS]
+        waiting = [asyncio.create_task(batcher.run(slow, longest)) for _ in range(11)]
+        await asyncio.sleep(0)
+        assert await batcher.run(list, ["a" * 5000]) == ["a" * 5000]
+        waiting.append(asyncio.create_task(batcher.run(slow, ["a" * 5000])))
+        await asyncio.sleep(0)
+        assert await batcher.run(list, ["a line"]) == ["a line"]
         passed.set()
-        assert await long == short
+        *accepted, refused, _ = await asyncio.gather(*waiting, return_exceptions=True)
+        assert (accepted, refused.status_code) == ([longest] * 10, 503)
 
     asyncio.run(send())
 

@@ -11,7 +11,6 @@ from itertools import cycle, groupby
 
 import pytest
 
-from attnmt.inference.results import CUT
 from attnmt.translator import Translator
 
 CLIENTS = 4
@@ -91,5 +90,4 @@ def test_promotion_and_rollback_under_a_live_server(tmp_path, serve_command, sen
         assert all(text == expected[version][sentence] for version, sentence, text in answers)
     assert client.get("/health").json()["status"] == "ok"
     logged = [line.split(maxsplit=2)[2] for line in client.log.read_text().splitlines()]
-    switches = [line for line in logged if line != CUT]  # The weak model may ramble.
-    assert switches == [f"now serving {better}", f"now serving {weak}"]
+    assert logged == [f"now serving {better}", f"now serving {weak}"]

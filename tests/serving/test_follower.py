@@ -12,17 +12,25 @@ from attnmt.serving.follower import Follower
 from attnmt.tracking.registry import MODEL_FOLDER
 from attnmt.tracking.store import open_store
 
-NAME = "attnmt-es-en"
+NAME, REVERSE = "attnmt-es-en", "attnmt-en-es"
 
 
 @pytest.fixture(scope="module")
-def registered(tmp_path_factory, tiny_model):
-    """Versions 1 and 2 of the tiny model, and a version 3 whose files are cut short."""
+def registered(tmp_path_factory, tiny_model, reverse_model):
+    """Versions 1 and 2 of the tiny model, and a version 3 whose files are cut short.
+
+    Another name has versions 1 and 2 of the reverse direction.
+    """
     root = tmp_path_factory.mktemp("registry")
     (root / "params.yaml").write_text("")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(root)
         with open_store(create=True) as store:
+            store.client.create_registered_model(REVERSE)
+            shutil.copytree(reverse_model, root / "reverse" / MODEL_FOLDER)
+            source = (root / "reverse").as_uri()
+            for _ in range(2):
+                store.client.create_model_version(REVERSE, source, tags={"model_id": "reverse"})
             store.client.create_registered_model(NAME)
             for number in "123":
                 folder = shutil.copytree(tiny_model, root / f"version-{number}" / MODEL_FOLDER)
@@ -68,6 +76,27 @@ def test_it_follows_the_alias_there_and_back(promote, poll):
     for version in (1, 2, 1):
         promote(version)
         assert poll() == (f"{NAME}/{version}", "ok", None)
+
+
+def test_each_of_two_models_follows_its_own_alias(promote, follower, registered, serve):
+    registered.client.set_registered_model_alias(REVERSE, "champion", "1")
+    client = serve(Follower(f"models:/{REVERSE}@champion"), follower)
+
+    def answering():
+        for each in client.followers:
+            each.check()
+        replies = client.ask("Hola."), client.ask("Hello.", source="en", target="es")
+        return [reply.headers["X-Model"] for reply in replies]
+
+    assert answering() == [f"{NAME}/1", f"{REVERSE}/1"]
+    promote(2)
+    assert answering() == [f"{NAME}/2", f"{REVERSE}/1"]
+    registered.client.set_registered_model_alias(REVERSE, "champion", "2")
+    promote(3)
+    assert answering() == [f"{NAME}/2", f"{REVERSE}/2"]
+    health = client.get("/health").json()
+    assert (health["status"], health["model"]) == ("stale", f"{NAME}/2")
+    assert [model["status"] for model in health["models"]] == ["ok", "stale"]
 
 
 def test_a_version_that_does_not_load_leaves_the_old_one(promote, poll, caplog):

@@ -35,8 +35,8 @@ def test_a_taken_or_impossible_port_is_explained(tiny_model):
 
 
 def test_the_key_guards_the_model(serve, tiny_model, translator, sentences):
-    client = serve(Follower(str(tiny_model)), KEY)
-    for route in ("/translate", "/explain"):
+    client = serve(tiny_model, key=KEY)
+    for route in ("/translate", "/detect", "/sentences", "/explain"):
         for wrong in (None, "wrong", KEY[:-1], 7, [KEY]):
             reply = client.ask("Hola.", route, api_key=wrong)
             assert reply.status_code == 403
@@ -52,7 +52,7 @@ def test_other_names_and_sites_are_served_only_with_a_key(serve, tiny_model):
     follower = Follower(str(tiny_model))
     headers = {"Host": "site.invalid", "Origin": "http://site.invalid", "Authorization": "Bearer k"}
     for key, status, origins in ((None, 403, None), ("k", 200, "*")):
-        client = serve(follower, key)
+        client = serve(follower, key=key)
         client.headers.update(headers)
         reply = client.ask("Hola.")
         assert reply.status_code == status
@@ -74,9 +74,11 @@ def test_a_large_body_is_refused_whether_or_not_it_declares_its_size(client, kin
         ("/translate", " " * limits.MAX_CHARACTERS, " ", limits.MAX_CHARACTERS),
         ("/translate", [" " * (limits.MAX_CHARACTERS // 2)] * 2, [" "], limits.MAX_CHARACTERS),
         ("/translate", [" "] * limits.MAX_TEXTS, [" "], limits.MAX_TEXTS),
+        ("/detect", " " * limits.MAX_CHARACTERS, " ", limits.MAX_CHARACTERS),
+        ("/sentences", " " * limits.MAX_CHARACTERS, " ", limits.MAX_CHARACTERS),
         ("/explain", " " * limits.MAX_EXPLAINED_CHARACTERS, " ", limits.MAX_EXPLAINED_CHARACTERS),
     ],
-    ids=["text", "list", "count", "explain"],
+    ids=["text", "list", "count", "detect", "sentences", "explain"],
 )
 def test_text_limits(client, route, fits, too_much, limit):
     assert client.ask(fits, route).status_code == 200

@@ -1,25 +1,25 @@
-"""The FastAPI application, with its OpenAPI docs and page, and the uvicorn server that runs it."""
+"""The FastAPI application: its routes, its OpenAPI docs and its page."""
 
 import logging
-import socket
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import uvicorn
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response, Security
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.routing import APIRoute
+from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
 from attnmt.errors import UserError
-from attnmt.serving import limits, schema
+from attnmt.serving import schema
+from attnmt.serving.access import KEY_VARIABLE
 from attnmt.serving.body import FORM, JSON, MULTIPART
-from attnmt.serving.follower import Follower
 from attnmt.serving.routes import Routes
+from attnmt.serving.service import Service
 
 PAGE = Path(__file__).with_name("page")
 PAGE_POLICY = "default-src 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -30,7 +30,7 @@ _FAILURES: dict[int | str, dict[str, Any]] = {
         400: "Invalid request, unsupported languages, or too much text",
         403: "The API key is missing or wrong",
         413: "The body is too large",
-        503: "The queue is full",
+        503: "The server is busy: see Retry-After",
     }.items()
 }
 
@@ -42,7 +42,7 @@ class _DirectRoute(APIRoute):
         return self.endpoint
 
 
-def create_app(follower: Follower, key: str | None = None) -> FastAPI:
+def create_app(service: Service, key: str | None = None) -> FastAPI:
     app = FastAPIOffline(
         title="attnmt",
         summary="Machine translation, with LibreTranslate's API",
@@ -50,19 +50,28 @@ def create_app(follower: Follower, key: str | None = None) -> FastAPI:
         exception_handlers={HTTPException: _failure, UserError: _failure},
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    routes = Routes(follower, key)
-    app.router.add_api_route(
-        "/translate",
-        routes.translate,
-        methods=["POST"],
-        response_model=schema.Translated,
-        responses=_FAILURES,
-        openapi_extra=_request_body(schema.TranslateRequest),
-        route_class_override=_DirectRoute,
-    )
-    app.post("/explain", responses=_FAILURES, openapi_extra=_request_body(schema.ExplainRequest))(
-        routes.explain
-    )
+    routes = Routes(service, key)
+    # Only for the docs, where it gives the Authorize button. The routes check the key.
+    bearer = Security(HTTPBearer(scheme_name="API key", description=f"The server's {KEY_VARIABLE}"))
+    for endpoint, asked, reply in (
+        (routes.translate, schema.TranslateRequest, schema.Translated),
+        (routes.translate_file, schema.FileRequest, schema.TranslatedFile),
+        (routes.detect, schema.TextsRequest, list[schema.Detected]),
+        (routes.sentences, schema.SentencesRequest, schema.Sentences),
+        (routes.explain, schema.ExplainRequest, schema.Explained),
+    ):
+        app.router.add_api_route(
+            f"/{endpoint.__name__}",
+            endpoint,
+            methods=["POST"],
+            response_model=reply,
+            responses=_FAILURES,
+            dependencies=[bearer],
+            openapi_extra=_request_body(asked),
+            route_class_override=_DirectRoute,
+        )
+    app.get("/download_file/{token}/{name}", response_class=Response)(routes.download_file)
+    app.get("/frontend/settings")(routes.settings)
     app.get("/languages")(routes.languages)
     app.get("/health")(routes.health)
     app.get("/", include_in_schema=False)(_page)
@@ -81,7 +90,8 @@ def create_app(follower: Follower, key: str | None = None) -> FastAPI:
 
 def _request_body(asked: type[schema.BaseRequest]) -> dict[str, Any]:
     """FastAPI reads a route's body in one format only, so we read it and describe it here."""
-    content = {kind: {"schema": asked.model_json_schema()} for kind in (JSON, FORM, MULTIPART)}
+    kinds = [MULTIPART] if asked is schema.FileRequest else [JSON, FORM, MULTIPART]
+    content = {kind: {"schema": asked.model_json_schema()} for kind in kinds}
     return {"requestBody": {"required": True, "content": content}}
 
 
@@ -94,29 +104,6 @@ async def _failure(request: Request, error: Exception) -> JSONResponse:
 
 async def _page() -> FileResponse:
     return FileResponse(PAGE / "index.html", headers={"Content-Security-Policy": PAGE_POLICY})
-
-
-def create_server(app: FastAPI) -> uvicorn.Server:
-    return uvicorn.Server(
-        uvicorn.Config(
-            app,
-            loop="uvloop",
-            http="httptools",
-            ws="none",
-            access_log=False,  # A query string may hold the user's text and key.
-            log_level="warning",
-            proxy_headers=False,
-            server_header=False,
-            limit_concurrency=limits.MAX_CONNECTIONS,
-            timeout_keep_alive=75,  # Longer than proxies keep an idle connection, by default.
-            timeout_graceful_shutdown=30,
-        )
-    )
-
-
-def url_of(listener: socket.socket) -> str:
-    host, port = listener.getsockname()[:2]
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def log_to_stderr() -> None:

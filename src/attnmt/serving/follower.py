@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from attnmt.errors import UserError
 from attnmt.project.references import is_registered, locate
-from attnmt.translator import Translator
+from attnmt.serving.sentences import SentenceTranslator
 
 if TYPE_CHECKING:
     from attnmt.tracking.registry import Version
@@ -21,9 +21,9 @@ RETRY_SECONDS = 10.0  # After a failed load, which may have cost a download.
 SILENCE_SECONDS = 15.0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Served:
-    translator: Translator
+    translator: SentenceTranslator
     version: Version | None
 
     @property
@@ -98,7 +98,7 @@ class Follower:
 
     def _load(self, folder: Path, version: Version | None) -> Served:
         """A trial translation proves the model, and spares the first request the warm-up."""
-        translator = Translator(folder, device=self._device)
+        translator = SentenceTranslator(folder, device=self._device)
         translator.translate("A trial.", to=translator.bundle.directions[0][1])
         return Served(translator, version)
 
