@@ -37,7 +37,7 @@ tokenize:
   parent: null              # a model to fine-tune: a folder, a version or @champion
 
 model:
-  width: 192
+  width: null               # null suits the corpus and the device
   cell: lstm                # rnn, gru or lstm
   encoder: bidirectional    # one_way, bidirectional, convolutional or self_attention
   encoder_layers: 2
@@ -45,11 +45,11 @@ model:
   decoder: recurrent        # recurrent, light_recurrent or self_attention
   attention: multi_head     # none, summary, additive, dot, general or multi_head
   decoder_blocks: 2         # of attention and feed-forward
-  heads: 2                  # for multi_head and self-attention
+  heads: null               # for multi_head and self-attention; null suits the width
   input_feeding: false      # feed each step's attention result into the next step
   start_from_summary: false # the encoder's summary is the decoder's first state
   residual: true            # residual connections and layer norms
-  feed_forward: 512         # the width of each block's feed-forward layer; 0 for none
+  feed_forward: null        # each block's feed-forward width; 0 for none, null to suit
 
 train:
   steps: null               # the budget, in steps or epochs; with both null it suits the corpus
@@ -93,7 +93,7 @@ register:
 # Read by `attnmt study`, and by no stage.
 studies:
   sizes: [30000, 60000, 90000, null]  # training pairs; null is all of them
-  attention: [none, dot, additive]
+  attention: [none, dot, additive, transformer]
   sentences:                # translated by every model of a study
   - hace mucho frio aqui
   - Ya no hay comida

@@ -30,7 +30,7 @@ from attnmt.decoding.greedy import force
 from attnmt.decoding.torch_engine import TorchEngine
 from attnmt.errors import clean_exit
 from attnmt.model.bundle import Bundle
-from attnmt.model.config import ModelConfig
+from attnmt.model.config import ModelSettings
 from attnmt.model.weights import load_network
 from attnmt.stages.export import export_model
 from attnmt.stages.tokenize import write_inputs
@@ -140,7 +140,7 @@ class Check:
         short = {"steps": 20, "validations": 1} if self.short else {}
         config = TrainConfig.parse({"device": self.device} | short, "train")
         started = time.perf_counter()
-        Training(corpus / "ids", ModelConfig(), config, corpus / "runs").run(corpus / "trained")
+        Training(corpus / "ids", ModelSettings(), config, corpus / "runs").run(corpus / "trained")
         seconds, model = time.perf_counter() - started, corpus / "model"
         export_model(trained=corpus / "trained", clean=corpus, tokenized=corpus / "ids", out=model)
 

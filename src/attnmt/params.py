@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
@@ -11,7 +11,7 @@ from attnmt.common.section import Section, read_yaml
 from attnmt.corpus.config import CleanConfig, CorpusConfig
 from attnmt.decoding.config import DecodeConfig
 from attnmt.evaluation.config import EvaluateConfig
-from attnmt.model.config import AttentionKind, ModelConfig
+from attnmt.model.config import AttentionKind, ModelSettings
 from attnmt.text.config import TokenizeConfig
 from attnmt.tracking.config import RegisterConfig
 from attnmt.training.config import TrainConfig
@@ -22,7 +22,9 @@ class StudiesConfig(Section):
 
     # Training pairs to sample; null stands for all of them.
     sizes: list[PositiveInt | None] = Field(default=[30_000, 60_000, 90_000, None], min_length=1)
-    attention: list[AttentionKind] = Field(default=["none", "dot", "additive"], min_length=1)
+    attention: list[AttentionKind | Literal["transformer"]] = Field(
+        default=["none", "dot", "additive", "transformer"], min_length=1
+    )
     sentences: list[str] = [
         "hace mucho frio aqui",
         "Ya no hay comida",
@@ -36,7 +38,7 @@ class Params(Section):
     corpus: CorpusConfig = CorpusConfig()
     clean: CleanConfig = CleanConfig()
     tokenize: TokenizeConfig = TokenizeConfig()
-    model: ModelConfig = ModelConfig()
+    model: ModelSettings = ModelSettings()
     train: TrainConfig = TrainConfig()
     decode: DecodeConfig = DecodeConfig()
     evaluate: EvaluateConfig = EvaluateConfig()

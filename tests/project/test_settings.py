@@ -168,3 +168,14 @@ def test_any_text_survives_the_file(tmp_path_factory, text):
     path.write_text("corpus:\n  own_licence: null  # a comment\n")
     write_params(path, {"corpus": {"own_licence": text}})
     assert read_yaml(path) == {"corpus": {"own_licence": text}}
+
+
+@pytest.mark.slow
+def test_a_time_limit_becomes_settings_that_dvc_repeats(project):
+    assert "give one or the other" in project.attnmt(
+        "run", "--minutes=9", "-S", "train.steps=5", succeeds=False
+    )
+    assert "train.steps: " in project.attnmt("run", "--minutes=9", "-S", "model.width=32")
+    weights = project.weights()
+    project.dvc("repro", "--force", "--single-item", "train")
+    assert project.weights() == weights

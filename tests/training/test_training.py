@@ -8,7 +8,7 @@ import torch
 
 from attnmt.errors import UserError
 from attnmt.model.bundle import WEIGHTS
-from attnmt.model.config import ModelConfig
+from attnmt.model.config import ModelSettings
 from attnmt.model.network import Network
 from attnmt.text import encode, prepare
 from attnmt.text.tokenizer import Tokenizer
@@ -17,7 +17,7 @@ from attnmt.training.batches import Schedule, Split
 from attnmt.training.config import TrainConfig
 from attnmt.training.loss import output_loss
 from attnmt.training.priors import start_from_counts
-from attnmt.training.recipe import complete
+from attnmt.training.recipe import Recipe
 from tests.training.conftest import PAIRS
 
 SHORT = {"steps": 24, "validations": 3, "dropout": 0.2}
@@ -71,7 +71,7 @@ def test_a_sampled_vocabulary_gives_the_whole_ones_loss_and_gradients_on_average
 
 def test_a_source_word_starts_nearest_to_its_translation(ids):
     tokenizer = Tokenizer.load(ids)
-    network = Network(ModelConfig(), len(tokenizer.source), len(tokenizer.target))
+    network = Network(ModelSettings().sized(192), len(tokenizer.source), len(tokenizer.target))
     start_from_counts(network, Split(ids, "train"))
     for word, translation in {"▁perro": "▁dog", "▁coche": "▁car", "▁gato": "▁cat"}.items():
         vector = network.source_embedding.weight[tokenizer.source.pieces().index(word)]
@@ -90,10 +90,23 @@ def test_an_epoch_shows_each_pair_once_and_ranks_share_each_batch(ids):
 
 def test_the_recipe_regularises_with_the_epochs_and_keeps_what_is_set(ids):
     def recipe(**settings):
-        return complete(TrainConfig(**settings), Split(ids, "train"), 64, False, False)
+        return Recipe(Split(ids, "train")).complete(TrainConfig(**settings), 64)
 
     assert recipe(epochs=2).dropout == 0 < recipe(epochs=10).dropout < recipe().dropout
     assert (recipe(dropout=0.0).dropout, recipe(steps=7).steps) == (0, 7)
+
+
+def test_the_recipe_grows_with_the_corpus_and_the_gpu(ids, monkeypatch):
+    def chosen(tokens, gigabytes):
+        monkeypatch.setattr(Recipe, "epoch_tokens", tokens)
+        recipe = Recipe(Split(ids, "train"), gigabytes)
+        width = recipe.model(ModelSettings()).width
+        config = recipe.complete(TrainConfig(), width)
+        return width, config.batch_tokens
+
+    assert [chosen(30_000_000, size)[0] for size in (0, 6, 16, 80)] == [192, 256, 384, 512]
+    assert chosen(100_000, 80)[0] == 192
+    assert chosen(30_000_000, 2)[1] < chosen(30_000_000, 80)[1] > chosen(30_000_000, 0)[1]
 
 
 @pytest.mark.parametrize("damage", [False, True])

@@ -1,9 +1,19 @@
 """`attnmt run`: edit params.yaml, then become `dvc repro`."""
 
+import json
+import math
 import os
+import subprocess
+import sys
+import time
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 
+from attnmt import paths
 from attnmt.commands.options import add_settings
+from attnmt.errors import UserError
+
+_BUDGET_KEYS = ("train.steps", "train.epochs", "train.batch_tokens", "train.validations")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -13,24 +23,69 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="start from the defaults with this preset's overrides: a name or a YAML file",
     )
     add_settings(parser, "in params.yaml")
+    parser.add_argument(
+        "--minutes",
+        type=float,
+        metavar="N",
+        help="time this machine, and set the width and budget to end the whole run in this time",
+    )
     parser.add_argument("--force", action="store_true", help="run every stage, changed or not")
     parser.add_argument("--no-run", action="store_true", help="only write params.yaml")
 
 
 def run(args: Namespace) -> None:
-    from attnmt import paths
+    started = time.monotonic()
     from attnmt.project.dvc import DVC, dvc_environment, require_project, reserve
     from attnmt.project.record import require_matching_package
 
-    root = require_project()
+    given = {setting.partition("=")[0].strip() for setting in args.settings or ()}
+    if args.minutes is not None:
+        if not 0 < args.minutes < math.inf:
+            raise UserError("--minutes must be a number above 0")
+        if clash := given.intersection(_BUDGET_KEYS):
+            raise UserError(f"--minutes chooses {', '.join(sorted(clash))}: give one or the other")
+    root, repro = require_project(), [*DVC, "repro", *["--force"] * args.force]
     with reserve(root):
         require_matching_package(root)
         if args.preset or args.settings:
-            from attnmt.project.edit import edit_params
-
-            for change in edit_params(root / paths.PARAMS, args.preset, args.settings):
-                print(f"{paths.PARAMS}: {change}", flush=True)
+            _edit(args.preset, args.settings)
+        keep_width = "model.width" in given or _sets_width(args.preset)
+        os.chdir(root)
+        if args.minutes:
+            if status := subprocess.call([*repro, "tokenize"], env=dvc_environment()):
+                sys.exit(status)
+            _edit(None, _settings_for(started + 60 * args.minutes, keep_width))
+            repro += ["--downstream", "train"] * args.force
         if not args.no_run:
-            os.chdir(root)
             # Replacing this process leaves signals and the exit status to DVC.
-            os.execve(DVC[0], [*DVC, "repro", *["--force"] * args.force], dvc_environment())
+            os.execve(DVC[0], repro, dvc_environment())
+
+
+def _edit(preset: str | None, settings: Sequence[str]) -> None:
+    from attnmt.project.edit import edit_params
+
+    for change in edit_params(paths.project_root() / paths.PARAMS, preset, settings):
+        print(f"{paths.PARAMS}: {change}", flush=True)
+
+
+def _sets_width(preset: str | None) -> bool:
+    from attnmt.project.presets import read_preset
+
+    return bool(preset and "width" in read_preset(preset).get("model", {}))
+
+
+def _settings_for(deadline: float, keep_width: bool) -> list[str]:
+    """The `-S` settings with which the rest of the pipeline ends at about `deadline`."""
+    from attnmt.params import load_params
+
+    print("Timing this machine.", file=sys.stderr)
+    params, started = load_params(), time.process_time()
+    from attnmt.training.time_limit import fit_to_deadline
+
+    import_seconds, train = time.process_time() - started, params.train
+    # A parent and word vectors each fix the width.
+    keep_width |= any([params.tokenize.parent, train.source_vectors, train.target_vectors])
+    values = fit_to_deadline(
+        paths.TOKENIZED, params.model, train, deadline, import_seconds, not keep_width
+    )
+    return [f"{key}={json.dumps(value)}" for key, value in values.items()]

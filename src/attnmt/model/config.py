@@ -1,5 +1,6 @@
 """The `model` section: one family of networks, from the classic ones to the default."""
 
+import math
 from typing import Literal, Self
 
 from pydantic import NonNegativeInt, PositiveInt, model_validator
@@ -11,8 +12,10 @@ AttentionKind = Literal["none", "summary", "additive", "dot", "general", "multi_
 _MULTIPLICATIVE = ("dot", "general", "multi_head")
 
 
-class ModelConfig(Section):
-    width: PositiveInt = 192
+class ModelSettings(Section):
+    """What params.yaml asks for. A size that is null is chosen when training starts."""
+
+    width: PositiveInt | None = None
     cell: Cell = "lstm"
     encoder: Literal["one_way", "bidirectional", "convolutional", "self_attention"] = (
         "bidirectional"
@@ -22,15 +25,22 @@ class ModelConfig(Section):
     decoder: Literal["recurrent", "light_recurrent", "self_attention"] = "recurrent"
     attention: AttentionKind = "multi_head"
     decoder_blocks: PositiveInt = 2
-    heads: PositiveInt = 2
+    heads: PositiveInt | None = None
     input_feeding: bool = False
     start_from_summary: bool = False
     residual: bool = True
-    feed_forward: NonNegativeInt = 512
+    feed_forward: NonNegativeInt | None = None
 
     @property
     def attends(self) -> bool:
         return self.attention not in ("none", "summary")
+
+    def sized(self, width: int) -> ModelConfig:
+        """Fill in each null, with about `width` for the width. The other sizes follow from that."""
+        width = self.width or width + -width % math.lcm(2, self.heads or 1)
+        sizes = {"width": width, "heads": _fitting_heads(width)}
+        sizes["feed_forward"] = max(2 * width, 4 * width - 256)
+        return ModelConfig.parse(sizes | self.model_dump(exclude_none=True), "model")
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:
@@ -51,8 +61,24 @@ class ModelConfig(Section):
         attends_to_itself = self.encoder_blocks or "self_attention" in (self.encoder, self.decoder)
         if (attends_to_itself or self.decoder != "recurrent") and not self.residual:
             raise ValueError("self-attention and the light recurrent decoder need residual: true")
-        if (attends_to_itself or self.attention == "multi_head") and self.width % self.heads:
-            raise ValueError("width must be a multiple of heads")
+        if not self.width:
+            return self
+        heads = self.heads or _fitting_heads(self.width)
+        if (attends_to_itself or self.attention == "multi_head") and self.width % heads:
+            raise ValueError(f"width must be a multiple of heads, which is {heads}")
         if self.encoder == "bidirectional" and self.width % 2:
             raise ValueError("a bidirectional encoder needs an even width")
         return self
+
+
+class ModelConfig(ModelSettings):
+    """A network's settings in full, as a model folder stores them."""
+
+    width: PositiveInt
+    heads: PositiveInt
+    feed_forward: NonNegativeInt
+
+
+def _fitting_heads(width: int) -> int:
+    """Few heads are quick on a CPU, so a narrow network has two."""
+    return 2 if width < 256 else math.gcd(width, 4 if width < 512 else 8)

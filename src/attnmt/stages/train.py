@@ -8,12 +8,12 @@ from attnmt import paths
 from attnmt.common.files import write_json, write_text
 from attnmt.common.section import read_yaml
 from attnmt.model.bundle import HISTORY, Bundle
-from attnmt.model.config import ModelConfig
+from attnmt.model.config import ModelSettings
 from attnmt.tracking.runs import live_run, training_lock
 from attnmt.training.config import TrainConfig
 
 
-def train_model(model: ModelConfig, train: TrainConfig) -> Bundle | None:
+def train_model(model: ModelSettings, train: TrainConfig) -> Bundle | None:
     """Train, or resume from checkpoints/, and log to MLflow. Only rank 0 returns the model."""
     started = time.monotonic()
     from attnmt.training.fit import Training  # Seconds to import, so after the runner's checks.

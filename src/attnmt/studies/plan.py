@@ -13,6 +13,12 @@ from attnmt.project.edit import parse_setting
 from attnmt.project.presets import USERS_SECTIONS, defaults, merge, read_preset, switch_preset
 
 MAX_EXPERIMENTS = 200
+_TRANSFORMER = {
+    "encoder": "self_attention",
+    "encoder_layers": 2,
+    "decoder": "self_attention",
+    "attention": "multi_head",
+}
 
 type Values = dict[str, Any]
 
@@ -90,11 +96,13 @@ def _sizes(config: StudiesConfig) -> dict[str, Values]:
 
 
 def _attention(config: StudiesConfig) -> dict[str, Values]:
-    # Without attention the summary is all that the decoder gets, so every variant is given it.
-    return {
-        kind: {"model": {"attention": kind, "start_from_summary": True}}
-        for kind in config.attention
+    # Without attention the summary is all that the decoder gets, so each recurrent one is given it.
+    models: Values = {
+        kind: {"attention": kind, "start_from_summary": True} for kind in config.attention
     }
+    if "transformer" in models:
+        models["transformer"] = _TRANSFORMER
+    return {name: {"model": model} for name, model in models.items()}
 
 
 STUDIES: dict[str, Callable[[StudiesConfig], dict[str, Values]]] = {

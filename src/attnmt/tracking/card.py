@@ -57,7 +57,9 @@ def _model(outputs: Outputs, tags: Mapping[str, str]) -> list[str]:
         for source, target in outputs.bundle.directions
     ]
     lines.append(
-        f"Cell {code_span(model.cell)}, width {model.width}, "
+        f"Encoder {code_span(model.encoder)}, decoder "
+        f"{code_span(model.cell if model.decoder == 'recurrent' else model.decoder)}, "
+        f"width {model.width}, "
         f"attention {code_span(model.attention)}, units {code_span(outputs.bundle.units)}; "
         f"searched with {code_span(outputs.decoding)}"
     )

@@ -26,10 +26,11 @@ Settings = Mapping[str, str]
 
 def base_name(training_key: str, params: Mapping[str, Any], directions: Directions) -> str:
     """Such as "es-en lstm-192 multi_head 3000 steps 1f0c9a", after DVC's name for an experiment."""
+    decoder = params.get("model.decoder", "recurrent")
     parts = [
         os.environ.get("DVC_EXP_NAME"),
         ",".join("-".join(direction) for direction in directions),
-        f"{params['model.cell']}-{params['model.width']}",
+        f"{params['model.cell'] if decoder == 'recurrent' else decoder}-{params['model.width']}",
         params["model.attention"],
         params.get("train.steps") and f"{params['train.steps']} steps",
         params.get("tokenize.parent") and "fine-tuned",

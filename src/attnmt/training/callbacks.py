@@ -3,6 +3,7 @@
 import math
 import signal
 import sys
+import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -20,6 +21,8 @@ type Row = dict[str, float]
 _COLUMNS = ("train_loss", "train_accuracy", "dev_loss", "dev_accuracy", "dev_bleu")
 # Reading a tensor makes the host wait for a GPU, so that is done only this often.
 _READ_EVERY = 25
+# The first steps also load and compile kernels, so they are not timed.
+_UNTIMED_STEPS = 3
 
 
 class HistoryLogger(Logger):
@@ -96,6 +99,39 @@ class FailOnSigterm(pl.Callback):
 
     def on_train_start(self, *_: Any) -> None:
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+
+
+class Stopwatch(pl.Callback):
+    """Times the steps of the first `seconds`, and then calls `finish`, which stops the training."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds, self.began, self.per_step = seconds, 0.0, 0.0
+        self._finished = False
+
+    def on_train_batch_end(self, trainer: pl.Trainer, *_: Any) -> None:
+        steps, now = trainer.global_step - _UNTIMED_STEPS, time.monotonic()
+        if steps <= 0:
+            self.began = now
+        elif not self._finished:
+            self.per_step = (now - self.began) / steps
+            if now - self.began >= self.seconds:
+                self._finished = True
+                self.finish(trainer)
+
+    def finish(self, trainer: pl.Trainer) -> None:
+        trainer.should_stop = True
+
+
+class Forecast(Stopwatch):
+    """Says once how long the training should take."""
+
+    def finish(self, trainer: pl.Trainer) -> None:
+        module: Any = trainer.lightning_module
+        minutes = self.per_step * (module.steps - module.step) / 60
+        if trainer.is_global_zero and minutes >= 0.5:
+            tqdm.write(
+                f"Training should take about {round(minutes, 1):,g} more minutes.", sys.stderr
+            )
 
 
 class Progress(pl.Callback):

@@ -6,10 +6,11 @@ import json
 import logging
 import shutil
 import sys
+import time
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pytorch_lightning as pl
 import torch
@@ -21,7 +22,7 @@ from attnmt.common.pairs import read_pairs
 from attnmt.errors import UserError
 from attnmt.model import bundle
 from attnmt.model.bundle import Bundle
-from attnmt.model.config import ModelConfig
+from attnmt.model.config import ModelSettings
 from attnmt.model.network import Network
 from attnmt.model.weights import load_network, save_weights
 from attnmt.paths import project_root
@@ -31,20 +32,23 @@ from attnmt.training.callbacks import (
     BestWeights,
     EvenValidation,
     FailOnSigterm,
+    Forecast,
     HistoryLogger,
     Progress,
     Row,
     StopOnNan,
+    Stopwatch,
 )
 from attnmt.training.checkpoints import Checkpoints
 from attnmt.training.config import TrainConfig
 from attnmt.training.hardware import choose_hardware, tune_process
 from attnmt.training.module import TranslationModule
 from attnmt.training.priors import start_from_counts
-from attnmt.training.recipe import complete
+from attnmt.training.recipe import Recipe
 from attnmt.training.validation import ValidationData
 from attnmt.training.vectors import load_vectors
 
+_FORECAST_SECONDS = 10
 # With float16, Lightning scales the loss, so that small gradients do not underflow.
 _PRECISIONS: dict[str, Any] = {
     "float32": "32-true",
@@ -53,21 +57,29 @@ _PRECISIONS: dict[str, Any] = {
 }
 
 
+class Speed(NamedTuple):
+    """The seconds before the first step and for each, and the tokens that a validation reads."""
+
+    setup: float
+    step: float
+    validation_tokens: int
+
+
 class Training:
     """One training, from the tokenize stage's folder. Its `key` hashes params, data and code."""
 
     def __init__(
-        self, tokenized: Path, model: ModelConfig, config: TrainConfig, checkpoints: Path
+        self, tokenized: Path, model: ModelSettings, config: TrainConfig, checkpoints: Path
     ) -> None:
         self.folder = tokenized
         self.facts = json.loads((tokenized / "facts.json").read_bytes())
         self.tokenizer = Tokenizer.load(tokenized)
         self.parent = Bundle.open(tokenized / "parent") if self.facts["parent"] else None
-        self.model = self.parent.model if self.parent else model
         self.hardware = choose_hardware(config)
         self.split = Split(tokenized, "train")
-        on_gpu = self.hardware.device == "cuda"
-        self.config = complete(config, self.split, self.model.width, on_gpu, bool(self.parent))
+        self.recipe = Recipe(self.split, self.hardware.gpu_gigabytes(), bool(self.parent))
+        self.model = self.parent.model if self.parent else self.recipe.model(model)
+        self.config = self.recipe.complete(config, self.model.width)
         self.params = {
             "tokenize": self.facts["tokenize"],
             "model": self.model.model_dump(),
@@ -80,9 +92,20 @@ class Training:
         self.history = HistoryLogger()
         self.best = BestWeights(self.history)
         self.checkpoints = Checkpoints(checkpoints / self.key[:16], self.best)
-        self.trainer = self._trainer()
+        self.trainer = self._trainer(
+            logger=self.history,
+            callbacks=[
+                EvenValidation(self.config.validations),
+                StopOnNan(),
+                self.best,
+                self.checkpoints,
+                FailOnSigterm(),
+                Progress(self.history),
+                Forecast(_FORECAST_SECONDS),
+            ],
+        )
 
-    def _trainer(self) -> pl.Trainer:
+    def _trainer(self, **options: Any) -> pl.Trainer:
         for name in ("pytorch_lightning", "lightning_fabric"):
             logging.getLogger(name).setLevel(logging.WARNING)
         warnings.filterwarnings("ignore", module="pytorch_lightning")
@@ -98,20 +121,12 @@ class Training:
             gradient_clip_val=1.0 if self.config.optimizer == "sgd" else None,
             max_epochs=1,  # The module's loader gives every step that is left.
             use_distributed_sampler=False,
-            logger=self.history,
-            callbacks=[
-                EvenValidation(self.config.validations),
-                StopOnNan(),
-                self.best,
-                self.checkpoints,
-                FailOnSigterm(),
-                Progress(self.history),
-            ],
             num_sanity_val_steps=0,
             inference_mode=False,
             enable_checkpointing=False,
             enable_progress_bar=False,
             enable_model_summary=False,
+            **options,
         )
 
     def _network(self) -> Network:
@@ -132,31 +147,56 @@ class Training:
                 load_vectors(embedding, vocabulary.pieces(), file, config.freeze_vectors)
         return network
 
-    def run(self, out: Path, report: Callable[[Row], None] | None = None) -> Bundle | None:
-        """Train or resume, and `report` each validation. Rank 0 writes the model and returns it."""
+    def _module(self) -> TranslationModule:
         config = self.config
         assert config.batch_tokens
         tune_process(self.hardware)
         dev = list(read_pairs(self.folder / bundle.DEV))
-        if not dev and self.trainer.is_global_zero:
-            print("There is no dev set, so the last weights are kept.", file=sys.stderr)
-        self.history.report = report
-        network = self._network()
         schedule = Schedule(self.split, config.batch_tokens, config.augment, config.seed)
         validation = ValidationData(self.folder, self.split, dev, self.tokenizer)
+        return TranslationModule(self._network(), config, schedule, validation)
+
+    def _fit(self, trainer: pl.Trainer, module: TranslationModule) -> None:
         try:
-            self.trainer.fit(TranslationModule(network, config, schedule, validation))
+            trainer.fit(module)
         except torch.OutOfMemoryError:
             raise UserError(
-                f"the GPU ran out of memory with train.batch_tokens at {config.batch_tokens}. Stop "
-                "what else uses it and run again, and training carries on; or lower that setting"
+                f"the GPU ran out of memory with train.batch_tokens at {self.config.batch_tokens}. "
+                "Stop what else uses it and run again, and training carries on; or lower that value"
             ) from None
+
+    def _describe(self, module: TranslationModule) -> str:
+        model, config = self.model, self.config
+        size = sum(weight.numel() for weight in module.parameters())
+        return (
+            f"Training {size / 1e6:.1f} million parameters, at width {model.width}, on "
+            f"{self.hardware.device} in {self.hardware.precision}: {config.steps:,} steps of "
+            f"{config.batch_tokens:,} tokens, or {module.steps / module.epoch_steps:.1f} epochs, "
+            f"with learning rate {config.learning_rate} and dropout {config.dropout}."
+        ) + (
+            "" if module.validation.dev else "\nThere is no dev set, so the last weights are kept."
+        )
+
+    def measure(self, seconds: float) -> Speed:
+        """Train for about `seconds`, to time it. Nothing is kept."""
+        started, stopwatch = time.monotonic(), Stopwatch(seconds)
+        module = self._module()
+        self._fit(self._trainer(logger=False, callbacks=[stopwatch], limit_val_batches=0), module)
+        return Speed(stopwatch.began - started, stopwatch.per_step, module.validation.tokens)
+
+    def run(self, out: Path, report: Callable[[Row], None] | None = None) -> Bundle | None:
+        """Train or resume, and `report` each validation. Rank 0 writes the model and returns it."""
+        self.history.report, module = report, self._module()
+        if self.trainer.is_global_zero:
+            print(self._describe(module), file=sys.stderr)
+        self._fit(self.trainer, module)
         if not self.trainer.is_global_zero:
             return None
+        network = module.network
         network.cpu().load_state_dict(self.best.weights)
-        for module in list(network.modules()):
-            if parametrize.is_parametrized(module):
-                parametrize.remove_parametrizations(module, "weight")
+        for layer in list(network.modules()):
+            if parametrize.is_parametrized(layer):
+                parametrize.remove_parametrizations(layer, "weight")
         return self._write(out, network, self.history.rows)
 
     def _write(self, out: Path, network: Network, history: list[Row]) -> Bundle:

@@ -24,6 +24,12 @@ class Hardware(NamedTuple):
     def as_params(self) -> dict[str, str | int]:
         return self._asdict()
 
+    def gpu_gigabytes(self) -> float:
+        """The memory of a CUDA device, or 0 for any other."""
+        if self.device != "cuda":
+            return 0
+        return torch.cuda.get_device_properties(0).total_memory / 2**30
+
 
 def choose_hardware(config: TrainConfig) -> Hardware:
     """Resolve each `auto`. Under torchrun, its process counts replace `devices` and `nodes`."""

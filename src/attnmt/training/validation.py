@@ -31,6 +31,10 @@ class ValidationData:
         if dev:
             self.samples["dev"] = (Split(folder, "dev"), rows)
 
+    @property
+    def tokens(self) -> int:
+        return sum(int(split.target.lengths[rows].sum()) for split, rows in self.samples.values())
+
     def loaders(self, tokens: int) -> list[DataLoader[Batch]]:
         """A loader for each sample, with about `tokens` target tokens in a batch."""
         return [
