@@ -75,12 +75,15 @@ def test_size_study_on_the_users_file_leaves_model_and_aliases_alone(project):
 def test_attention_study_with_two_jobs_as_a_projects_first_use(project):
     small = ["-S", "train.steps=20", "-S", "train.validations=1", "-Scorpus.synthetic_pairs=1500"]
     folder, table = run_study(project, "attention", "--preset", "demo", "--jobs", "2", *small)
-    assert list(table["attention"]) == ["none", "dot", "additive"]
+    assert list(table["attention"]) == ["none", "dot", "additive", "transformer"]
     assert set(table["steps"]) == {20}
     assert {path.stem for path in folder.glob("*.png")} == {"attention", "bleu_by_length"}
 
     runs = runs_of(project, folder.name)
-    assert {run.data.params["model.attention"] for run in runs} == set(table["attention"])
+    assert {run.data.params["model.attention"] for run in runs} == {
+        *table["attention"][:3],
+        "multi_head",
+    }
     assert len({run.data.tags["mlflow.parentRunId"] for run in runs}) == 1
     assert not store(project).search_registered_models()
     assert not (project / "models/model").exists()

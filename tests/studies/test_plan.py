@@ -32,6 +32,7 @@ def test_the_preset_gives_the_budget_and_the_user_the_corpus():
 
 def test_attention_variants_differ_in_attention_alone():
     variants = plan("attention", USERS, "quick", [])
+    assert variants.pop("transformer").model.decoder == "self_attention"
     assert [each.model.attention for each in variants.values()] == ["none", "dot", "additive"]
     rest = {each.model_dump_json(exclude={"model": {"attention"}}) for each in variants.values()}
     assert len(rest) == 1
