@@ -6,23 +6,31 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import NoReturn
 
-from attnmt.corpus.files import File, refuse_web_page, unpack
-from attnmt.corpus.formats import SUFFIXES, find_reader
+from attnmt.common.languages import closest
+from attnmt.corpus.files import File, unpack
+from attnmt.corpus.folders import folder_files, has_pair_suffix
+from attnmt.corpus.formats import SUFFIXES, find_reader, refuse_other_format
+from attnmt.corpus.formats.hints import Hints
 from attnmt.corpus.formats.parallel import name_and_language, read_parallel
-from attnmt.corpus.formats.table import SETTING, choose_layout, is_table, read_table
+from attnmt.corpus.formats.table import is_table, read_table
 from attnmt.corpus.source import Source
 from attnmt.corpus.tally import Row, Tally
 from attnmt.errors import UserError
 
-_OTHER_ARCHIVES = (b"BZh91AY", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd")
+# A project keeps its translations in many of these, so all those in an archive are read.
+_CATALOGUES = (".po", ".xlf", ".xliff", ".sdlxliff")
 
 
 @dataclass
 class Document:
-    """`files` are by language if they are parallel; a single file has the key ""."""
+    """`files` are by language if they are parallel; a single file has the key "".
+
+    `folder` names the folder or archive if the document is one of many that are read from it.
+    """
 
     files: dict[str, File]
     source: Source
+    folder: str | None = None
 
     @property
     def name(self) -> str:
@@ -30,21 +38,28 @@ class Document:
 
     def rows(self, wanted: tuple[str, ...], tally: Tally) -> Iterator[Row]:
         for file in self.files.values():
+            refuse_other_format(file)
             file.check()
         if not (single := self.files.get("")):
+            for file in self.files.values():
+                if file.format and find_reader(file):
+                    raise UserError(f"{file.name} is {file.format.what}, not one of parallel files")
             tally.notes.append(f"{self.name}: parallel files; {', '.join(self.files)}")
             return read_parallel(self.files)
-        if reader := find_reader(single):
-            return reader(single)
-        return read_table(single, self.source.columns, wanted, tally)
+        return (find_reader(single) or read_table)(
+            single, Hints(self.source.columns, wanted, tally.notes)
+        )
 
     def how_to_relabel(self, codes: dict[str, str], wanted: tuple[str, ...]) -> str:
         """What the user must do so that each language in `codes` is read as the code it maps to."""
         if not (single := self.files.get("")):
             files = (f"{codes.get(code, code)}: {file.name}" for code, file in self.files.items())
             return f"name the files as {{{', '.join(files)}}}"
-        columns = self.source.columns
-        if find_reader(single) or choose_layout(single, columns, wanted).basis != SETTING:
+        hints = Hints(columns := self.source.columns, wanted)
+        any(isinstance(row, dict) for _, row in (find_reader(single) or read_table)(single, hints))
+        if not hints.used_columns or not all(
+            closest(code, [*filter(None, columns)]) for code in codes
+        ):
             changes = (f"{old} to {new}" for old, new in codes.items() if old != new)
             return f"change the file's own labels ({', '.join(changes)})"
         right = ",".join(codes.get(code, code) if code else "null" for code in columns)
@@ -65,6 +80,9 @@ def find_documents(
             documents.append(Document(files, source))
             continue
         found = _files(source.path, source, locate)
+        if many := _read_together(found, locate(source.path).is_dir()):
+            documents += [Document({"": file}, source, source.path) for file in many]
+            continue
         named = {file: tag for file in found if (tag := name_and_language(file, wanted))}
         if len(found) > 1 and len({stem for stem, _ in named.values()}) > 1:
             _only(list(named))
@@ -89,6 +107,14 @@ def find_documents(
     return _join_in_order(documents, wanted)
 
 
+def _read_together(files: list[File], is_folder: bool) -> list[File]:
+    """The files of a folder or an archive that are all parts of its corpus, if it has such."""
+    if is_folder:
+        return list(filter(has_pair_suffix, files))
+    many = [file for file in files if file.inner_name.suffix.lower() in _CATALOGUES]
+    return many if len(many) > 1 else []
+
+
 def _join_in_order(documents: list[Document], wanted: tuple[str, ...]) -> list[Document]:
     """Nothing but one plain file for each column, as in [a.txt, b.txt]: those are parallel."""
     source = documents[0].source
@@ -106,13 +132,10 @@ def _holds_pairs(file: File, wanted: tuple[str, ...]) -> bool:
 
 
 def _files(place: str, source: Source, locate: Callable[[str], Path]) -> list[File]:
-    files = unpack(place, locate(place), source.encoding, source.member)
-    for file in files:
-        head = file.head()
-        if len(files) == 1:
-            refuse_web_page(file.name, head)
-            if head.startswith(_OTHER_ARCHIVES) or head[257:263] in (b"ustar\0", b"ustar "):
-                raise UserError(f"{file.name}: of archives, only zip and gzip are read: unpack it")
+    path = locate(place)
+    files = (folder_files if path.is_dir() else unpack)(place, path, source.encoding, source.member)
+    if len(files) == 1:
+        refuse_other_format(files[0])
     return files
 
 

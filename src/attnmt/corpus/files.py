@@ -1,27 +1,42 @@
-"""From a plain, gzipped or zipped file to its lines, within stated limits."""
+"""From a folder, or a plain, gzipped or zipped file, to its lines, within stated limits."""
 
 import codecs
 import gzip
 import io
 import re
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatch
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from attnmt.errors import UserError
+from attnmt.fileformats.archives import archive_faults, checked_members
+from attnmt.fileformats.known import HEAD_BYTES, FileFormat, identify
 
 MAX_BYTES = 1 << 30
 MAX_LINE = 100_000
 MAX_ROWS = 3_500_000
-MAX_MEMBERS = 1000
+MAX_MEMBERS = 10_000
+MAX_WHOLE_BYTES = 1 << 29  # of a format that is read whole
 
 _BLOCK = 1 << 16
-_NOT_CORPUS = re.compile(r"(^|/)(__MACOSX/|\._|\.DS_Store|_about|readme|licen[cs]e|citation)", re.I)
+# What there is one of for each row, where that is not a line. Binary formats count their own.
+_ROW_ENDS = {
+    "tmx": b"</tu>",
+    "xliff": b"</source>",
+    "po": b"msgid ",
+    "workbook": b"",
+    "parquet": b"",
+}
+# license.po is a translation like any other.
+_NOT_CORPUS = re.compile(
+    r"(^|/)(__MACOSX/|\._|\.DS_Store|(_about|readme|licen[cs]e|citation)(?!.*\.(po|xlf|xliff)$))",
+    re.IGNORECASE,
+)
 
 # Decoding works on blocks, so an exception would not tell the line. This marks the spot instead,
 # with a lone surrogate: no valid text holds one.
@@ -43,9 +58,13 @@ class File:
         """The name that tells the format: train.tsv for data/train.tsv.gz."""
         return PurePosixPath(PurePosixPath(self.member or self.path).name.removesuffix(".gz"))
 
+    @cached_property
+    def format(self) -> FileFormat | None:
+        return identify(self.inner_name.name, self.head())
+
     @contextmanager
     def open(self) -> Iterator[Any]:
-        with _archive_faults(self.name), ExitStack() as stack:
+        with archive_faults(self.name), ExitStack() as stack:
             stream: Any = stack.enter_context(self.path.open("rb"))
             if self.member:
                 archive = stack.enter_context(zipfile.ZipFile(stream))
@@ -56,19 +75,27 @@ class File:
 
     def head(self) -> bytes:
         with self.open() as stream:
-            return bytes(stream.read(_BLOCK))
+            return bytes(stream.read(HEAD_BYTES))
 
     def check(self) -> None:
         """Refuse a file that is damaged or too large, before any slow parsing."""
         size = rows = 0
+        row_end = _ROW_ENDS.get(self.format.key if self.format else "", b"\n")
         with self.open() as stream:
             while block := stream.read(_BLOCK):
                 size += len(block)
-                # TMX takes many lines for a row.
-                rows += block.replace(b"\0", b"").count(b"</tu>") or block.count(b"\n")
                 check_size(self.name, size)
-                if rows > MAX_ROWS:
-                    raise UserError(f"{self.name} has more than {MAX_ROWS:,} rows, the limit")
+                if row_end:
+                    rows += (block if row_end == b"\n" else block.replace(b"\0", b"")).count(
+                        row_end
+                    )
+                    check_rows(self.name, rows)
+
+    def check_fits_in_memory(self) -> None:
+        size = 0
+        with self.open() as stream:
+            while block := stream.read(_BLOCK):
+                check_fits_in_memory(self.name, size := size + len(block))
 
     def lines(self) -> Iterator[str]:
         """Each line with its ending. A stray CR or U+2028 ends none, so files stay aligned."""
@@ -108,29 +135,22 @@ def unpack(name: str, path: Path, encoding: str = "utf-8", member: str | None = 
     if start not in (b"PK\x03\x04", b"PK\x05\x06"):
         return [File(name, path, encoding)]
 
-    with _archive_faults(name), zipfile.ZipFile(path) as archive:
-        entries = [entry for entry in archive.infolist() if not entry.is_dir()]
-    if len(entries) > MAX_MEMBERS:
-        raise UserError(f"{name} holds more than {MAX_MEMBERS:,} files, the limit")
+    with archive_faults(name), zipfile.ZipFile(path) as archive:
+        entries = checked_members(name, archive, MAX_MEMBERS)
+    # A workbook, a document and a book are zip archives too.
     if any(entry.filename in ("[Content_Types].xml", "mimetype") for entry in entries):
-        raise UserError(f"{name} is a workbook or document: save it as CSV UTF-8")
-    if any(entry.flag_bits & 1 for entry in entries):
-        raise UserError(f"{name} is protected by a password: unpack it first")
-    entries = [entry for entry in entries if not _NOT_CORPUS.search(entry.filename)]
-    if member:
-        patterns = (member, f"*/{member}")
-        entries = [e for e in entries if any(fnmatch(e.filename, form) for form in patterns)]
+        return [File(name, path, encoding)]
+    entries = [entry for entry in entries if may_be_corpus(entry.filename, member)]
     if not entries:
         raise UserError(f"{name} holds no {member or 'corpus file'}")
     check_size(name, sum(entry.file_size for entry in entries))
     return [File(f"{name}/{e.filename}", path, encoding, e.filename) for e in entries]
 
 
-def refuse_web_page(name: str, head: bytes) -> None:
-    """Servers answer with a page when they refuse a client, and browsers save such pages."""
-    prolog = rb"(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)?"
-    if re.match(prolog + rb"<(!doctype html|html|head|body)[\s>]", head, re.IGNORECASE):
-        raise UserError(f"{name} is a web page, not a corpus: give the address of the file itself")
+def may_be_corpus(name: str, member: str | None) -> bool:
+    """Whether a path in an archive or a folder is no read-me or the like, and is the `member`."""
+    is_chosen = not member or fnmatch(name, member) or fnmatch(name, f"*/{member}")
+    return is_chosen and not _NOT_CORPUS.search(name)
 
 
 def check_size(name: str, size: int) -> None:
@@ -140,11 +160,14 @@ def check_size(name: str, size: int) -> None:
         )
 
 
-@contextmanager
-def _archive_faults(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
-        raise UserError(f"{name} is a damaged or cut-off archive: {error}") from None
-    except NotImplementedError as error:
-        raise UserError(f"{name} cannot be unpacked: {error}") from None
+def check_rows(name: str, rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise UserError(f"{name} has more than {MAX_ROWS:,} rows, the limit")
+
+
+def check_fits_in_memory(name: str, size: int) -> None:
+    if size > MAX_WHOLE_BYTES:
+        raise UserError(
+            f"{name} holds or unpacks to more than {MAX_WHOLE_BYTES >> 20} MiB, the limit for its "
+            "format: split it, or save it as TSV"
+        )

@@ -9,10 +9,12 @@ from functools import partial
 from pathlib import Path
 
 from attnmt import paths
-from attnmt.common.files import replacing, sha256
+from attnmt.common.files import files_in, replacing, sha256
 from attnmt.corpus import published, synthetic
 from attnmt.corpus.config import SPLITS, CorpusConfig
-from attnmt.corpus.files import refuse_web_page, unpack
+from attnmt.corpus.files import unpack
+from attnmt.corpus.folders import folder_files
+from attnmt.corpus.formats import refuse_other_format
 from attnmt.corpus.source import Source, file_name, is_url
 from attnmt.errors import UserError
 
@@ -37,10 +39,13 @@ def gather(config: CorpusConfig, raw: Path, root: Path) -> None:
             _write_synthetic(copy, config.synthetic_pairs)
             continue
         origin = _remote(place, source, copy, root) if is_url(place) else _local(place, copy, root)
-        if copy.is_file() and filecmp.cmp(origin, copy, shallow=False):
+        if origin.is_dir():
+            _copy_folder(place, [each for each in sources if place in each.places], origin, copy)
+        elif copy.is_file() and filecmp.cmp(origin, copy, shallow=False):
             _verify_checksums(place, source, origin)
         else:
             _verify(place, source, origin)
+            shutil.rmtree(copy, ignore_errors=True)  # It may have been a folder.
             with replacing(copy) as staged:
                 shutil.copyfile(origin, staged)
             print(f"{place}: took {origin}", file=sys.stderr)
@@ -55,20 +60,47 @@ def _local(place: str, copy: Path, root: Path) -> Path:
     for output in (paths.RAW, paths.CLEAN, paths.TOKENIZED):
         if (root / path).resolve().is_relative_to((root / output).resolve()):
             raise UserError(f"{place} is in {output}, which the pipeline rewrites: move it")
+        if (root / output).resolve().is_relative_to((root / path).resolve()):
+            raise UserError(f"{place} holds {output}, which the pipeline writes: name a subfolder")
     # An experiment reads its own copy of a tracked file. As DVC starts another experiment, it
     # takes the workspace's edits away for a moment.
     if path.is_relative_to(root):
         path = path.relative_to(root)
     for candidate in (path, root / path):
-        if candidate.is_dir():
-            raise UserError(f"{place} is a folder: name the file, or list the files in it")
         if candidate.exists():
             return candidate
     for kept in (copy, root / copy):
-        if kept.is_file():
+        if kept.exists():
             print(f"{place} is not here: using its copy, {kept}", file=sys.stderr)
             return kept
     raise UserError(f"the corpus file {place} does not exist; paths start from {root}")
+
+
+def _copy_folder(place: str, sources: list[Source], origin: Path, copy: Path) -> None:
+    """Keep `copy` equal to those of the folder's files that any of these sources reads."""
+    if any(source.sha256 for source in sources):
+        raise UserError(f"sha256 is the checksum of one file, but {place} is a folder")
+    files = {
+        copy / file.path.relative_to(origin): file
+        for source in sources
+        for file in folder_files(place, origin, source.encoding, source.member)
+    }
+    changed = {
+        path: file
+        for path, file in files.items()
+        if not (path.is_file() and filecmp.cmp(file.path, path, shallow=False))
+    }
+    for file in changed.values():
+        file.check()
+    if copy.is_file():
+        copy.unlink()
+    for path in set(files_in(copy) if copy.is_dir() else ()) - files.keys():
+        path.unlink()
+    for path, file in changed.items():
+        with replacing(path) as staged:
+            shutil.copyfile(file.path, staged)
+    if changed:
+        print(f"{place}: took {len(changed):,} of its {len(files):,} corpus files", file=sys.stderr)
 
 
 def _remote(url: str, source: Source, copy: Path, root: Path) -> Path:
@@ -103,7 +135,7 @@ def _refuse_ambiguous_mirror(urls: list[str]) -> None:
 def _verify(place: str, source: Source, path: Path) -> None:
     for file in unpack(place, path, member=source.member):
         if not file.member:
-            refuse_web_page(place, file.head())
+            refuse_other_format(file)
         file.check()
     if not path.stat().st_size:
         raise UserError(f"{place} is empty")

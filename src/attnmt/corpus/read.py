@@ -3,9 +3,9 @@
 import re
 import sys
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 from attnmt.common.languages import closest
@@ -59,23 +59,43 @@ def read_sources(
     A file whose text contradicts its languages is refused, and escaped text is unescaped.
     """
     wanted = tuple(dict.fromkeys(code for direction in directions for code in direction))
-    for document in find_documents(sources, wanted, locate):
-        if (named := manythings_language(document.name)) and not closest(named, wanted):
-            tally.notes.append(f"warning: {document.name} is named for {named}, but not read as it")
-        yield from _read_document(document, tuple(directions), wanted, tally)
+    documents = find_documents(sources, wanted, locate)
+    for _, group in groupby(documents, lambda document: document.folder or id(document)):
+        # One file of a folder may be untranslated, or in another language.
+        together, before = list(group), tally.pairs
+        others: tuple[str, ...] = ()
+        for document in together:
+            name = document.name
+            if (named := manythings_language(name)) and not closest(named, wanted):
+                tally.notes.append(f"warning: {name} is named for {named}, but not read as it")
+            others = (
+                yield from _read_document(document, tuple(directions), wanted, tally)
+            ) or others
+        if folder := together[0].folder:
+            tally.notes.append(f"{folder}: read {len(together):,} file{'s' * (len(together) > 1)}")
+        if tally.pairs == before:
+            arrows = " or ".join(f"{source}-{target}" for source, target in directions)
+            hint = (
+                f"Its languages are taken to be {', '.join(others)}: "
+                "check corpus.columns, corpus.source_lang and corpus.target_lang"
+            )
+            details = [hint] if others else tally.reasons(name)
+            raise UserError("\n".join([f"{folder or name} holds no {arrows} pairs.", *details]))
 
 
 def _read_document(
     document: Document, directions: tuple[Direction, ...], wanted: tuple[str, ...], tally: Tally
-) -> Iterator[tuple[str, int, Pair]]:
-    name, before = document.name, tally.pairs
+) -> Generator[tuple[str, int, Pair], None, tuple[str, ...]]:
+    """Yield the document's pairs, and return the languages of its rows that serve no direction."""
+    name = document.name
     others: tuple[str, ...] = ()
     rows = document.rows(wanted, tally)
     start = list(islice(rows, SAMPLE_ROWS))
     sample = [row for _, row in start if isinstance(row, dict)]
     if document.source.check_languages:
         for codes in _columns_in_use(sample, directions):
-            check_languages(document, sample, codes, wanted)
+            if not document.folder or _served(codes, directions):
+                check_languages(document, sample, codes, wanted)
     escaped = escaped_columns(document, sample, wanted, tally)
     for line, row in chain(start, rows):
         if not isinstance(row, dict):
@@ -95,14 +115,7 @@ def _read_document(
             else:
                 reason = "empty side" if source or target else "empty row"
                 tally.skip(name, line, reason, (source, target))
-    if tally.pairs == before:
-        arrows = " or ".join(f"{source}-{target}" for source, target in directions)
-        hint = (
-            f"Its languages are taken to be {', '.join(others)}: "
-            "check corpus.columns, corpus.source_lang and corpus.target_lang"
-        )
-        details = [hint] if others else tally.reasons(name)
-        raise UserError("\n".join([f"{name} holds no {arrows} pairs.", *details]))
+    return others
 
 
 def _columns_in_use(

@@ -48,9 +48,10 @@ Encoding = Annotated[str, AfterValidator(_check_encoding)]
 
 
 class Source(Section):
-    """`path` is one file, or parallel files by language. `member` picks files in a zip archive.
+    """`path` is a file, a folder, or parallel files by language.
 
-    `name` is that of the dev or test set that the entry belongs to.
+    `member` picks files in a folder or a zip archive. `name` is that of the dev or test set that
+    the entry belongs to.
     """
 
     path: str | dict[Code, str]

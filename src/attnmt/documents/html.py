@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 from attnmt.documents.job import Job
 from attnmt.documents.paragraph import Code, Paragraph, Piece, mark, render
-from attnmt.inference.markup import BLOCKS, CODE, VOID
+from attnmt.inference.markup import BLOCKS, CODE, VOID, with_readable_references
 
 _PROSE_ATTRIBUTES = {"alt", "title", "placeholder", "aria-label"}
 _PROSE_METADATA = re.compile(r"(?i)(og:|twitter:)?(description|title)")
@@ -72,8 +72,7 @@ class _Tokenizer(HTMLParser):
 def tokens(page: str, first_line: int = 1) -> Iterator[Token]:
     """Tokens whose `raw` texts add up to the page. The `name` of a text is what it reads as."""
     tokenizer = _Tokenizer()
-    # Python refuses to read a number of over 4,300 digits. Its place is all that is needed here.
-    tokenizer.feed(re.sub(r"&(?=#\d{100})", " ", page))
+    tokenizer.feed(with_readable_references(page))
     read = tokenizer.getpos() if tokenizer.rawdata.startswith("<") else None
     if read is None:
         tokenizer.close()

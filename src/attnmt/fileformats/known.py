@@ -16,11 +16,11 @@ class FileFormat(NamedTuple):
 
 HEAD_BYTES = 1 << 16
 
-_PROLOG = rb"\s*+(?:(?:<\?[^>]*+>|<!--[^>]*+>|<!(?i:doctype)[^>]*+>)\s*+)*+"
+_PROLOG = rb"\s*+(?:(?:<\?[^>]*+>|<!--(?s:.*?)-->|<!(?i:doctype)(?:\[[^\]]*+\]|[^>])*+>)\s*+)*+"
 _TIME = rb"\d+:\d\d:\d\d[,.]\d+"
 _ZIP = rb"PK\x03\x04(?s:.*?)"
 
-# No suffix of two letters but .md and .po: the others may name a language, as in corpus.ts.
+# A suffix that also names a language is left out, as in corpus.ts, corpus.arb and corpus.tar.
 KNOWN = [
     FileFormat("html", "a web page (HTML)", ".html .htm .xhtml",
                rb"\s*<!(?i:doctype html)|" + _PROLOG + rb"<(?i:html|head|body)[\s>]"),
@@ -37,7 +37,8 @@ KNOWN = [
                _ZIP + rb"(?:xl/(?:_rels/)?work(?:book|sheets)|opendocument\.spreadsheet)"),
     FileFormat("parquet", "a Parquet table", ".parquet", rb"PAR1[\0-\x1f]"),
     FileFormat("csv", "a CSV table", ".csv"),
-    FileFormat("json", "JSON", ".json .jsonl .ndjson .arb .xcstrings .ipynb"),
+    FileFormat("jsonl", "JSON Lines", ".jsonl .ndjson"),
+    FileFormat("json", "JSON", ".json .xcstrings .ipynb"),
     FileFormat("pptx", "a PowerPoint presentation", ".pptx .ppt", _ZIP + rb"ppt/"),
     FileFormat("odf", "an OpenDocument file", ".odt .odp", _ZIP + rb"oasis\.opendocument"),
     FileFormat("epub", "an EPUB book", ".epub", _ZIP + rb"application/epub"),
@@ -61,9 +62,9 @@ KNOWN = [
     FileFormat("sqlite", "an SQLite database", ".sqlite .sdltm", rb"SQLite format 3\0"),
     FileFormat("picture", "a picture", ".png .jpg .jpeg .gif .svg .webp",
                rb"\x89PNG|\xff\xd8\xff|GIF8[79]a"),
-    FileFormat("zip", "a zip archive", ".zip", rb"PK\x03\x04|PK\x05\x06"),
+    FileFormat("zip", "a zip archive", "", rb"PK\x03\x04|PK\x05\x06"),
     FileFormat("gzip", "a gzip archive", "", rb"\x1f\x8b"),
-    FileFormat("archive", "an archive that is neither zip nor gzip", ".tar .bz2 .rar .zst",
+    FileFormat("archive", "an archive that is neither zip nor gzip", "",
                rb"BZh91AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|(?s:.{257})ustar[\0 ]"),
     FileFormat("xml", "XML that is neither TMX nor XLIFF", ".xml", rb"\s*<\?xml\s"),
 ]  # fmt: skip
@@ -77,7 +78,9 @@ def format_by_name(name: str) -> FileFormat | None:
 def identify(name: str, head: bytes) -> FileFormat | None:
     """The format by the file's suffix or else by `head`, its first HEAD_BYTES. None for text."""
     named = format_by_name(name)
-    if named and named.key not in ("xml", "zip"):  # These two hold other formats.
+    if named and named.key == "workbook" and not head.startswith((b"PK", b"\xd0\xcf")):
+        named = None  # Programs export tables as text under Excel's suffixes.
+    if named and named.key != "xml":
         return named
     if head.startswith((b"\xff\xfe", b"\xfe\xff")):
         head = head.decode("utf-16", "replace").encode()

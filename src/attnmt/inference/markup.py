@@ -62,6 +62,7 @@ _IS_CODE = Pattern(r"[`\\{]|<[%?]")
 _UNFINISHED = Pattern(r"[\p{L}\p{M}\p{N},]\Z")
 _CONTINUES = Pattern(r"\(?[\p{Ll}\p{Lo}\d]")
 _NUMBERED = Pattern(r"\(?\w{1,3}\)\s|\d++\.\s")
+_LONG_REFERENCE = Pattern(r"&#[0-9]{100,}+")
 _FULL_LINE = 55
 _TERMINAL = Pattern(r"\p{Sentence_Terminal}")
 _FIRST_OBJECT = 0xF0000
@@ -242,9 +243,17 @@ def _join_wrapped_lines(tokens: list[_Token], seldom_last: Container[str]) -> No
             token.kind, reaches_a_stop = "block", False
 
 
+def with_readable_references(page: str) -> str:
+    """Make U+FFFD of a character reference with so many digits that Python would refuse it.
+
+    The page keeps its length.
+    """
+    return _LONG_REFERENCE.sub(lambda found: "&#x" + "FFFD".zfill(len(found[0]) - 3), page)
+
+
 def _paragraph(tokens: list[_Token], is_html: bool) -> str | Segment:
     texts = [token.text if token.kind == "text" else "" for token in tokens]
-    texts = list(map(html.unescape, texts)) if is_html else texts
+    texts = [html.unescape(with_readable_references(x)) for x in texts] if is_html else texts
     plain = "".join(texts)
     if not any(map(str.isalnum, plain)):
         return "".join(token.text for token in tokens)

@@ -29,6 +29,9 @@ _BOUNDARY = Pattern(
     r"(?:[\p{Pe}\p{Pf}\"'*_]|\s\p{Pf}(?!\S))*+(?P<space>\s*+)(?=\S)"
     # A label before a sentence: one word and a colon, or words in brackets.
     r"|^\s*+\**+[\p{L}\p{M}]++\**+\s?:\**+\s++(?=\S)"
+    # Mentions or kept elements before a sentence, as a reply has.
+    r"|(?:^\s*+|(?<=\p{Sentence_Terminal}\s))(?:(?:@[\w.@-]++|\p{Co})\s++){1,50}+"
+    r"(?=[¿¡]|(?P<first>\p{Lu}[\p{L}\p{M}]*+))"
     r"|^\s*+\p{Ps}[^\p{Ps}\p{Pe}]{1,40}+\p{Pe}\s*+(?=[¿¡]?\p{Lu})"
 )
 _COMMON = 30
@@ -127,7 +130,9 @@ class Segmenter:
             is_code = not following or following.end() in within or text[end] == "*"
             first = "" if is_code else following[1]
             first = following[1] if following and following[1].isdigit() else first
-            if match["ellipsis"]:
+            if match["first"]:
+                is_end = self.lexicon.usual.get(match["first"].lower(), "a").islower()
+            elif match["ellipsis"]:
                 is_end = first.isupper() or not self.profile.reads(ELLIPSIS)
             elif not match["mark"] or unicodedata.east_asian_width(match["mark"][-1]) in "FW":
                 is_end = True

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from attnmt.common.pairs import Pair
 from attnmt.corpus.files import File
+from attnmt.corpus.formats.hints import Hints
 from attnmt.corpus.tally import Row, Skip
 
 HEADER = "\t".join(Pair._fields).encode()
 
 
-def read_cleaned(file: File) -> Iterator[Row]:
+def read_cleaned(file: File, _: Hints) -> Iterator[Row]:
     for number, line in enumerate(file.lines(), 1):
         cells = line.rstrip("\r\n").split("\t")
         if number == 1 or not line.strip():

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 
 from attnmt.corpus.files import File
+from attnmt.corpus.formats.hints import Hints
 from attnmt.corpus.tally import Row, Skip
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def read_jsonl(file: File) -> Iterator[Row]:
+def read_jsonl(file: File, _: Hints) -> Iterator[Row]:
     for number, line in enumerate(file.lines(), 1):
         row = _sentences(line) if line.strip() else "empty row"
         yield number, Skip(row, [line]) if isinstance(row, str) else row

@@ -37,5 +37,5 @@ def name_and_language(file: File, wanted: tuple[str, ...]) -> tuple[str, str] | 
     for separator in (r"\.", "[._ -]"):
         *start, label = re.split(separator, name)
         if code := named_language(label, wanted):
-            return None if is_table(file, wanted) else (".".join(start), code)
+            return None if file.format or is_table(file, wanted) else (".".join(start), code)
     return None

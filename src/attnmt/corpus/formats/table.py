@@ -1,14 +1,14 @@
-"""TSV and CSV: working out a table's layout from its first rows, then reading it."""
+"""Tables, as TSV, CSV or cells: working out the layout from its first rows, then reading it."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
 from attnmt.common.languages import closest
 from attnmt.corpus.files import File
-from attnmt.corpus.formats.cells import records, tabs_are_quoted
+from attnmt.corpus.formats.cells import Record, records, tabs_are_quoted
 from attnmt.corpus.formats.header import (
     column_label,
     header_columns,
@@ -16,8 +16,9 @@ from attnmt.corpus.formats.header import (
     positional_columns,
     role_columns,
 )
+from attnmt.corpus.formats.hints import Hints
 from attnmt.corpus.language_check import Evidence
-from attnmt.corpus.tally import Row, Skip, Tally
+from attnmt.corpus.tally import Row, Skip
 from attnmt.errors import UserError
 
 DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
@@ -28,7 +29,7 @@ SETTING = "the setting"
 
 @dataclass(frozen=True)
 class Layout:
-    delimiter: str
+    delimiter: str  # empty for cells that are given as such
     width: int  # the cells of a usual row
     filled: int  # the same, up to the last one that is in use
     regular: float  # the share of rows that have this width
@@ -37,15 +38,32 @@ class Layout:
     basis: str  # what the languages go by
     roles: tuple[int, int] | None  # the columns that a header calls source and target
 
+    def without_header(self, basis: str) -> Layout:
+        """The same, for rows that come without the header that it was found with."""
+        return replace(self, header_line=0, basis=self.basis if self.basis == SETTING else basis)
 
-def read_table(
-    file: File, columns: Sequence[str | None], wanted: tuple[str, ...], tally: Tally
-) -> Iterator[Row]:
-    layout = choose_layout(file, columns, wanted)
+
+def read_table(file: File, hints: Hints) -> Iterator[Row]:
+    layout = choose_layout(file, hints.columns, hints.wanted)
     quoted = layout.delimiter != "\t" or tabs_are_quoted(file.lines(), layout.width)
-    tally.notes.append(f"{file.name}: {_describe(layout)}")
+    yield from read_cells(file.name, records(file.lines(), layout.delimiter, quoted), layout, hints)
+
+
+def layout_of_cells(name: str, found: Iterable[Record], hints: Hints) -> Layout | None:
+    """The layout of a sheet's rows, or None if no row has two cells."""
+    sample = list(islice(found, SAMPLE_LINES))
+    layout = _layout(sample, "", hints.columns, hints.wanted)
+    return layout and _follow_roles(name, sample, layout, hints.wanted)
+
+
+def read_cells(name: str, found: Iterable[Record], layout: Layout, hints: Hints) -> Iterator[Row]:
+    is_short = len(layout.languages) < sum(map(bool, hints.columns))
+    if is_short and layout.basis == SETTING and not layout.header_line:
+        raise UserError(f"{name} has {layout.filled} columns, too few for {list(hints.columns)}")
+    hints.notes.append(f"{name}: {_describe(layout)}")
+    hints.used_columns = layout.basis == SETTING
     header = None
-    for line, cells in records(file.lines(), layout.delimiter, quoted):
+    for line, cells in found:
         if isinstance(cells, Skip):
             yield line, cells
         elif not (filled := _filled(cells)):
@@ -78,12 +96,16 @@ def choose_layout(file: File, columns: Sequence[str | None], wanted: tuple[str, 
             "semicolons. If it holds one language, list its parallel file with it"
         )
     best = max(layouts, key=lambda x: (x.header_line > 0, x.delimiter == "\t", x.regular))
-    if not best.header_line and len(best.languages) < sum(map(bool, columns)):
-        raise UserError(f"{file.name} has {best.filled} columns, too few for {list(columns)}")
-    return _follow_roles(file, best, wanted)
+    return _follow_roles(file.name, _sample(file.lines(), best.delimiter), best, wanted)
 
 
-def _follow_roles(file: File, layout: Layout, wanted: tuple[str, ...]) -> Layout:
+def _sample(lines: Iterable[str], delimiter: str) -> list[Record]:
+    return list(records(islice(lines, SAMPLE_LINES), delimiter, quoted=delimiter != "\t"))
+
+
+def _follow_roles(
+    name: str, sample: list[Record], layout: Layout, wanted: tuple[str, ...]
+) -> Layout:
     """Where a header's `source` and `target` disagree with `columns`, the text decides."""
     if not layout.roles or set(layout.roles) != set(layout.languages):
         return layout
@@ -93,10 +115,9 @@ def _follow_roles(file: File, layout: Layout, wanted: tuple[str, ...]) -> Layout
     by_header = ours if len(ours) == 2 else list(wanted[:2])
     if [closest(code, by_setting) for code in by_header] == by_setting:
         return layout
-    found = records(islice(file.lines(), SAMPLE_LINES), layout.delimiter, layout.delimiter != "\t")
     evidence = Evidence(
         [cells[index] for index in layout.roles]
-        for line, cells in found
+        for line, cells in sample
         if line > layout.header_line and isinstance(cells, list) and len(cells) > max(layout.roles)
     )
     languages = dict(zip(layout.roles, by_header, strict=True))
@@ -105,7 +126,7 @@ def _follow_roles(file: File, layout: Layout, wanted: tuple[str, ...]) -> Layout
     if evidence.favour(by_setting, by_header):
         return layout
     raise UserError(
-        f"{file.name}: by its header, the source column is {by_header[0]}; by corpus.columns, it "
+        f"{name}: by its header, the source column is {by_header[0]}; by corpus.columns, it "
         f"is {by_setting[0]}; and the text does not tell. If the header is right, set "
         f"corpus.columns=[{','.join(code for _, code in sorted(languages.items()))}] (--columns "
         "for a command). If not, write the languages' codes in the header"
@@ -119,7 +140,7 @@ def _possible_layouts(
     suffix = file.inner_name.suffix.lower()
     layouts = []
     for delimiter in DELIMITERS:
-        if not (layout := _layout(sample, delimiter, columns, wanted)):
+        if not (layout := _layout(_sample(sample, delimiter), delimiter, columns, wanted)):
             continue
         if layout.header_line or (suffix == ".tsv" if delimiter == "\t" else suffix == ".csv"):
             likely = layout.regular >= 0.3
@@ -135,10 +156,9 @@ def _possible_layouts(
 
 
 def _layout(
-    sample: list[str], delimiter: str, columns: Sequence[str | None], wanted: tuple[str, ...]
+    found: list[Record], delimiter: str, columns: Sequence[str | None], wanted: tuple[str, ...]
 ) -> Layout | None:
-    """How the sample looks when it is split at `delimiter`."""
-    found = records(sample, delimiter, quoted=delimiter != "\t")
+    """How a sample looks that was split at `delimiter`."""
     rows = [(line, cells) for line, cells in found if isinstance(cells, list) and _filled(cells)]
     wide = [(line, cells) for line, cells in rows if _filled(cells) > 1]
     if not wide:
@@ -188,4 +208,5 @@ def _commonest(widths: list[int]) -> int:
 
 def _describe(layout: Layout) -> str:
     names = ", ".join(layout.languages.get(index, "(ignored)") for index in range(layout.filled))
-    return f"split at {DELIMITERS[layout.delimiter]}; columns {names}, going by {layout.basis}"
+    split = f"split at {DELIMITERS[layout.delimiter]}; " if layout.delimiter else ""
+    return f"{split}columns {names}, going by {layout.basis}"

@@ -8,43 +8,35 @@ from typing import Any
 
 from lxml import etree
 
-from attnmt.corpus.files import MAX_LINE, File
+from attnmt.corpus.files import File
+from attnmt.corpus.formats.hints import Hints
+from attnmt.corpus.formats.inline import plain_text
 from attnmt.corpus.tally import Row, Skip
 from attnmt.errors import UserError
+from attnmt.fileformats.xml import LANG, elements, forget, xml_faults
 
-_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 # These hold the formatting codes of the original document, not words.
-_CODES = [f"{{*}}{tag}" for tag in ("bpt", "ept", "it", "ph", "ut")]
-# The type or the content of a code that stands for a line break or a tab.
-_BREAK = re.compile(r"^(x-)?([lpc]b|br|tab)$|<(\w+:)?(br|line-break|tab)\b|\\[nt]|[\n\t]", re.I)
+_CODES = ("bpt", "ept", "it", "ph", "ut")
 # The control characters that XML forbids, as they are or by number.
 _FORBIDDEN = re.compile(
     r"[\0-\x08\v\f\x0e-\x1f]|&#(0{0,6}([0-8]|1[124-9]|2\d|3[01])|x0{0,6}([0-8bcef]|1[\da-f]));",
     re.I,
 )
-# Two of the noncharacters, which Unicode sets aside for a program's own use.
-_CONTROL, _SPACE = "\ufdd0", "\ufdd1"
+# One of the noncharacters, which Unicode sets aside for a program's own use.
+_CONTROL = "\ufdd0"
 
 
-def read_tmx(file: File) -> Iterator[Row]:
+def read_tmx(file: File, _: Hints) -> Iterator[Row]:
     """Yield each translation unit. The encoding setting is only for a file that declares none."""
     head = file.head().replace(b"\0", b"")
     if b"<tmx" not in head:
         raise UserError(f"{file.name} is not TMX: it has no <tmx> element")
     encoding = None if file.encoding == "utf-8" or b"encoding" in head[:100] else file.encoding
-    with file.open() as stream:
+    with file.open() as stream, xml_faults(file.name):
         try:
-            # No DTD and no external entity is ever loaded.
-            for _, unit in etree.iterparse(
-                _Parsable(stream, file.head()),
-                tag="{*}tu",
-                encoding=encoding,
-                resolve_entities="internal",
-            ):
+            for unit in elements(_Parsable(stream, file.head()), ["tu"], encoding):
                 yield unit.sourceline, _sentences(file, unit)
-                unit.clear()
-                while unit.getprevious() is not None:
-                    del unit.getparent()[0]
+                forget(unit)
         except UnicodeError:
             raise UserError(f"{file.name} is cut off within a character") from None
         except LookupError:
@@ -52,7 +44,7 @@ def read_tmx(file: File) -> Iterator[Row]:
         except etree.XMLSyntaxError as error:
             if "ncoding" in error.msg or "UTF-8" in error.msg:
                 raise file.not_text(error.lineno) from None
-            raise UserError(f"{file.name} is not well-formed XML: {error.msg}") from None
+            raise
 
 
 class _Parsable:
@@ -76,23 +68,12 @@ class _Parsable:
 
 
 def _sentences(file: File, unit: Any) -> dict[str, str] | Skip:
-    for code in unit.iter(*_CODES):
-        if _BREAK.search(code.get("type", "")) or _BREAK.search(code.text or ""):
-            code.tail = _SPACE + (code.tail or "")
-    etree.strip_elements(unit, *_CODES, with_tail=False)
     sentences: dict[str, str] = {}
     for variant in unit.iterfind("{*}tuv"):
-        code = variant.get(_XML_LANG) or variant.get("lang")
+        code = variant.get(LANG) or variant.get("lang")
         segment = variant.find("{*}seg")
         if code and segment is not None:
-            text = "".join(segment.itertext())
-            if len(text) > MAX_LINE:
-                raise UserError(
-                    f"{file.name}, line {segment.sourceline}: "
-                    f"a segment longer than the limit of {MAX_LINE:,} characters"
-                )
-            if _SPACE in text:
-                text = " ".join(filter(None, map(str.strip, text.split(_SPACE))))
+            text = plain_text(file, segment, _CODES)
             # In a CDATA section, the reference stays as it was written.
             text = text.replace(f"&#{ord(_CONTROL)};", _CONTROL)
             sentences.setdefault(code.strip(), text)
