@@ -98,7 +98,8 @@ def test_only_a_line_feed_ends_a_line(command):
 
 
 def test_scoring_a_corpus_skips_and_names_an_absurd_row(command, tmp_path):
-    (tmp_path / "a.tsv").write_text(f"7\tGo.\t{'Vete a la casa. ' * 400}\n8\tAna lives in Lima.\t{LIMA}\n")
+    absurd = "Vete a la casa. " * 400
+    (tmp_path / "a.tsv").write_text(f"7\tGo.\t{absurd}\n8\tAna lives in Lima.\t{LIMA}\n")
     status, output, error = run(command("score", "--columns", "_, en, es", tmp_path / "a.tsv"))
     assert (status, output.partition("\t")[2]) == (0, f"{LIMA}\tAna lives in Lima.\n")
     assert "too long" in error

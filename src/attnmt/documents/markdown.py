@@ -189,7 +189,7 @@ class _Inline:
         for child in children:
             if child.type == "link_open" and child.markup == "autolink":
                 *_, child = next(children), next(children)
-                child.type = "autolink"
+                child.type, child.nesting = "autolink", 0
             yield child
 
     def _piece(self, token: Token) -> Piece:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, Literal
 
+_MARK = "mark-up"
 _STAND_IN = re.compile(r"</?[a-z][\w:-]* _(\d{1,6})/?>(?:</code _>)?")
 
 
@@ -39,7 +40,7 @@ type Piece = str | Code
 
 def mark(value: Any) -> Code:
     """A code that takes no room in the text, such as a bookmark or a comment."""
-    return Code("single", value, "mark-up", ordered=True)
+    return Code("single", value, _MARK, ordered=True)
 
 
 @dataclass(eq=False)
@@ -65,7 +66,8 @@ class Paragraph:
         """The text for a translator, and the function that takes its translation."""
         codes: list[Code] = []
         literals, parts = set(), []
-        for piece in _marks_after_words(self.pieces):
+        start, end = inner_range(self.pieces)
+        for piece in _marks_after_words(self.pieces[start:end]):
             if isinstance(piece, Code):
                 parts.append(piece.stand_in(len(codes)))
                 codes.append(piece)
@@ -81,7 +83,7 @@ class Paragraph:
 
         def accept(translation: str) -> None:
             if translation != text:
-                pieces = _decode(translation, codes)
+                pieces = [*self.pieces[:start], *_decode(translation, codes), *self.pieces[end:]]
                 self.translation = joined(x.value if x in literals else x for x in pieces)
 
         return text, accept
@@ -126,13 +128,35 @@ def is_well_nested(codes: Iterable[Code], partners: dict[Code, Code] | None = No
     return not opened
 
 
+def inner_range(pieces: Sequence[Piece]) -> tuple[int, int]:
+    """The pieces without what is around all the text: spaces, marks, and pairs that span it."""
+    partners: dict[Code, Code] = {}
+    is_well_nested((piece for piece in pieces if isinstance(piece, Code)), partners)
+
+    def is_outer(piece: Piece) -> bool:
+        return piece.isspace() if isinstance(piece, str) else piece.name == _MARK
+
+    start, end = 0, len(pieces)
+    while start < end:
+        first, last = pieces[start], pieces[end - 1]
+        if is_outer(first):
+            start += 1
+        elif is_outer(last):
+            end -= 1
+        elif isinstance(last, Code) and partners.get(last) is first and last.name != "code":
+            start, end = start + 1, end - 1
+        else:
+            break
+    return start, end
+
+
 def _marks_after_words(pieces: list[Piece]) -> list[Piece]:
     """Move each mark that is inside a word to its end, as it would cut the word in two."""
     result: list[Piece] = []
     waiting: list[Piece] = []
     for piece in pieces:
         in_word = bool(result) and isinstance(result[-1], str) and result[-1][-1:].isalnum()
-        if isinstance(piece, Code) and piece.name == "mark-up" and in_word:
+        if isinstance(piece, Code) and piece.name == _MARK and in_word:
             waiting.append(piece)
             continue
         if waiting and isinstance(piece, str):

@@ -15,6 +15,7 @@ from attnmt.documents.paragraph import (
     Code,
     Paragraph,
     Piece,
+    inner_range,
     is_well_nested,
     joined,
     mark,
@@ -117,7 +118,6 @@ def _split_tags(row: str, is_vtt: bool) -> tuple[str, list[Piece], str]:
     """What stands before the line's words, its pieces, and what stands after them."""
     pieces: list[Piece] = []
     opened: list[Code] = []
-    partners: dict[Code, Code] = {}
     for at, part in enumerate(_TAG.split(row)):
         if not at % 2:
             pieces += filter(None, re.fullmatch(r"(\s*)(.*\S)?(\s*)", part).groups())  # type: ignore[union-attr]
@@ -128,24 +128,11 @@ def _split_tags(row: str, is_vtt: bool) -> tuple[str, list[Piece], str]:
             opened += [code] * name[:1].isalpha()
         elif opened and re.match(rf"(?i)<{re.escape(name)}\b", opened[-1].value):
             first = opened.pop()
-            partners[first], partners[code] = code, first
             first.kind, code.kind = "open", "close"
             first.name = code.name = "g"
             first.ordered = code.ordered = False
 
-    def is_outer(piece: Piece) -> bool:
-        return piece.isspace() if isinstance(piece, str) else piece not in partners
-
-    start, end = 0, len(pieces)
-    while start < end:
-        if is_outer(pieces[start]):
-            start += 1
-        elif is_outer(pieces[end - 1]):
-            end -= 1
-        elif partners.get(pieces[start]) is pieces[end - 1]:  # type: ignore[arg-type]
-            start, end = start + 1, end - 1
-        else:
-            break
+    start, end = inner_range(pieces)
     unescape = _unescape_vtt if is_vtt else str
     inner = joined(unescape(x) if isinstance(x, str) else x for x in pieces[start:end])
     return render(pieces[:start]), inner, render(pieces[end:])

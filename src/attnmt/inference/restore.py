@@ -70,10 +70,10 @@ def _fill(
     # The model writes sentences. A part of one, or a word, loses its full stop or its capital.
     is_word = " " not in source and WORD.fullmatch(source)
     if not segment.closes or is_word:
-        output = output[: _CLOSING.match(output).start()]
+        output = _with_own_ending(output, source)
     if not segment.opens or (is_word and source.islower()):
         output = lexicon.in_mid_sentence(output)
-    elif is_word and has_case and source.istitle():
+    elif has_case and (source.istitle() if is_word else not segment.closes and source[0].isupper()):
         output = output[:1].upper() + output[1:]
     shouts = source.isupper() and has_case and model.profile.source_case == "mixed"
     if shouts := shouts and bool(_CAPITALS_ONLY.fullmatch(source)):
@@ -92,6 +92,14 @@ def _fill(
     if not any(map(str.strip, final)):
         return written, [*[""] * len(final[1:]), source], []
     return written, final, unplaced
+
+
+def _with_own_ending(output: str, source: str) -> str:
+    """The output with no closing punctuation but the source's, such as a label's colon."""
+    start, own = _CLOSING.match(output).start(), _CLOSING.match(source)[0].strip()
+    own = unicodedata.normalize("NFKC", own)
+    is_same = own and unicodedata.normalize("NFKC", output[start:].strip()) == own
+    return output if is_same else output[:start] + own
 
 
 def _values(

@@ -34,6 +34,7 @@ _BOUNDARY = Pattern(
     r"(?=[¿¡]|(?P<first>\p{Lu}[\p{L}\p{M}]*+))"
     r"|^\s*+\p{Ps}[^\p{Ps}\p{Pe}]{1,40}+\p{Pe}\s*+(?=[¿¡]?\p{Lu})"
 )
+_STOP = Pattern(r"(?r)[\p{Sentence_Terminal}…]\W{0,3}")
 _COMMON = 30
 _LAST_WORD = Pattern(r"(?r)[\p{L}\p{M}\d]*+")
 _NEXT_LETTER = Pattern(r"[^\p{L}\d]{0,4}+(.)")
@@ -66,7 +67,10 @@ class Segmenter:
         # A heading, a cell or an item in a list gets no full stop that it did not have.
         segments = segments_of([line])
         for segment in segments:
-            segment.closes &= not segment.text[-1].isalnum()
+            is_open = segment.text[-1].isalnum() or (
+                format != "text" and not _STOP.match(segment.text)
+            )
+            segment.closes &= not is_open
         if format == "fragment" and segments and segments[0].text[0].islower():
             segments[0].opens = False
         return line, objects
