@@ -49,7 +49,7 @@ def read():
         tally = Tally()
         sources = CorpusConfig(source=source, **settings).sources("train")
         pairs = [pair[:2] for _, _, pair in read_sources(sources, [direction], tally)]
-        return pairs, {reason: lines for (_, reason), lines in tally.skipped.items()}
+        return pairs, {reason: list(lines) for (_, reason), lines in tally.skipped.items()}
 
     return run
 

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from attnmt.common.folding import sentence_key, strip_accents
 from attnmt.common.pairs import named_sets, read_pairs
 from attnmt.corpus import clean as cleaning
-from attnmt.corpus import frames, split
+from attnmt.corpus import frames, split, tally
 from attnmt.corpus.config import SPLITS, CleanConfig, CorpusConfig
-from attnmt.corpus.overlap import overlapping, select
+from attnmt.corpus.spool import Spool
 from attnmt.errors import UserError
 
 
@@ -38,10 +38,13 @@ def sides(splits):
     return {pair: name for name in SPLITS for pair in splits[name]}
 
 
-def hashed(sources, targets):
-    columns = {"source_hash": sources, "target_hash": targets}
-    pairs = pd.DataFrame(columns, dtype=np.uint64).assign(source_lang="es", target_lang="en")
-    return pairs, pd.concat([pairs["source_hash"], pairs["target_hash"]])
+def held_out(sources, targets, config):
+    """The split of pairs whose sentences have these hashes."""
+    keys, rows = Spool(Path()), np.arange(len(sources))
+    for side in (sources, targets):
+        keys.append(pd.DataFrame({"row": rows, "key": side}))
+    groups = split.find_groups(keys, np.ones(len(rows), bool))
+    return split.held_out(sources + targets, np.zeros(len(rows), np.int16), groups, config)
 
 
 def test_faulty_pairs_are_dropped_and_reported(save, stages):
@@ -98,8 +101,8 @@ def test_a_sentence_keeps_its_side_when_pairs_are_added(save, stages):
 
 def test_sizes_suit_small_and_large_corpora():
     sources, targets = np.random.default_rng(1).integers(2**64, size=(2, 600_000), dtype=np.uint64)
-    small = split.held_out(*hashed(sources[:3000], targets[:3000]), CleanConfig())
-    large = split.held_out(*hashed(sources, targets), CleanConfig())
+    small = held_out(sources[:3000], targets[:3000], CleanConfig())
+    large = held_out(sources, targets, CleanConfig())
     assert 110 < small["dev"].sum() < 190 and 110 < small["test"].sum() < 190
     assert 900 < large["dev"].sum() < 2200 and 1800 < large["test"].sum() < 4400
     # What was trained on is never held out later.
@@ -110,11 +113,11 @@ def test_sizes_suit_small_and_large_corpora():
 @given(st.lists(st.tuples(st.integers(0, 400), st.integers(0, 400)), min_size=100, max_size=200))
 def test_no_split_leaks(edges):
     hashes = np.random.default_rng(1).integers(2**64, size=401, dtype=np.uint64)
-    pairs, keys = hashed(*hashes[np.array(edges).T])
-    held = split.held_out(pairs, keys, CleanConfig(held_out_share=0.25))
+    pairs = hashes[np.array(edges)]
+    held = held_out(*pairs.T, CleanConfig(held_out_share=0.25))
     assert not (held["dev"] & held["test"]).any()
     for chosen in held.values():
-        assert not overlapping(select(keys, ~chosen), select(keys, chosen)).any()
+        assert not np.isin(pairs[chosen], pairs[~chosen]).any()
 
 
 def test_given_dev_and_test_are_untouched_and_leave_train(save, stages):
@@ -241,10 +244,21 @@ def test_long_paragraphs_are_split_where_their_sentences_line_up(save, stages):
 
 def test_chunks_make_no_difference(save, stages, monkeypatch):
     rows = [(f"Go to 5 {word(n // 3)}. {en}", es) for n, (en, es) in enumerate(numbered(400))]
-    whole = stages(source=save("a.tsv", rows * 2))
-    for module in ("clean", "frames", "overlap"):
-        monkeypatch.setattr(f"attnmt.corpus.{module}.CHUNK_ROWS", 37)
-    assert stages(source="a.tsv") == whole
+    for n in range(0, 400, 50):
+        rows[n] = (
+            f"The {word(n)} dog is rather big and very old. " * 4,
+            f"El perro {word(n)} es grande. " * 4,
+        )
+    files = {"source": save("a.tsv", rows * 2), "dev": save("dev.tsv", rows[301:305])}
+    whole = stages({"max_characters": 70}, **files)
+    listed = Path("skipped.tsv").read_bytes()
+    monkeypatch.setattr(frames, "CHUNK_ROWS", 137)
+    monkeypatch.setattr(tally, "_BYTES_IN_MEMORY", 100)
+    assert stages({"max_characters": 70}, **files) == whole
+    assert Path("skipped.tsv").read_bytes() == listed
+    counts = whole["counts"]
+    assert counts["paragraphs_split"] and counts["skipped"]["overlaps_dev"] and counts["test"]
+    assert sorted(path.name for path in Path("data").iterdir()) == ["clean", "raw"]
 
 
 @pytest.mark.slow

@@ -82,6 +82,7 @@ def test_other_language():
     assert other_language(TEXTS["en"], "hi-Latn") is None
     assert other_language(TEXTS["fr"][:1], "es") is None
     assert other_language([], "es") is None
+    assert other_language(["ve " * 2000, "Hola."], "es") is None
 
 
 def test_repeats_and_copies_are_no_evidence(save, read):

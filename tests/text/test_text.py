@@ -1,17 +1,21 @@
 import random
 
 import pytest
-from hypothesis import given
+import regex
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from attnmt.common.folding import sentence_hashes, sentence_key
 from attnmt.common.pairs import Pair
 from attnmt.corpus.synthetic import generate
+from attnmt.text import spans
 from attnmt.text.augment import Augmenter
+from attnmt.text.encode import WordCache
+from attnmt.text.ids import pack
 from attnmt.text.lexicon import Lexicon
 from attnmt.text.placeholders import fill_placeholders, protect_pair, protect_source
 from attnmt.text.spans import find_spans
-from attnmt.text.symbols import PLACEHOLDERS, UNKNOWN
+from attnmt.text.symbols import PLACEHOLDERS, TERM, UNKNOWN
 from attnmt.text.vocabulary import Vocabulary
 
 PAIRS = [Pair(spanish, english, "es", "en") for english, spanish in generate(600, seed=1)]
@@ -29,6 +33,14 @@ def test_vocabularies_are_lossless(units, text):
     ids = VOCABULARIES[units].encode([text])
     assert UNKNOWN not in ids[0]
     assert VOCABULARIES[units].decode(ids) == [text]
+
+
+@pytest.mark.parametrize("units", VOCABULARIES)
+@given(st.lists(st.sampled_from([" ", " ", "la", "casa", "¿", "▁", "猫", TERM, *PLACEHOLDERS[:2]])))
+def test_encoding_word_by_word_changes_no_id(units, parts):
+    texts = ["".join(parts), SENTENCES[len(parts)], ""]
+    cache = WordCache(vocabulary := VOCABULARIES[units])
+    assert list(map(cache.encode, texts)) == list(map(pack, vocabulary.encode(texts)))
 
 
 def test_words_keep_their_punctuation_and_have_an_unknown_token():
@@ -99,6 +111,17 @@ def test_marking_and_filling_give_the_target_back():
         assert "".join(filled).lower() == target.lower()
         with_placeholders += written != target
     assert with_placeholders > 100
+
+
+@given(
+    st.lists(st.sampled_from([*"    aCDéºℹ猫5'’,-.:;!?/_$`(\n", "www", "mailto", "US"])).map(
+        "".join
+    )
+)
+@settings(max_examples=500)
+def test_passing_over_plain_words_misses_no_span(text):
+    every = [match.span() for match in regex.finditer(spans._ONE, f"{text} 1")]
+    assert find_spans(f"{text} 1", joined=False) == every
 
 
 def test_stored_hashes_never_change():

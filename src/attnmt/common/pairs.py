@@ -22,9 +22,13 @@ class Pair(NamedTuple):
     target_lang: str
 
 
-def read_pairs(path: Path) -> Iterator[Pair]:
+def read_pairs(path: Path, offset: int = 0) -> Iterator[Pair]:
+    """The pairs after the header, or from the line that starts at this byte `offset`."""
     with path.open(encoding="utf-8", newline="\n") as file:
-        next(file)
+        if offset:
+            file.seek(offset)
+        else:
+            next(file)
         for line in file:
             yield Pair(*line.removesuffix("\n").split("\t"))
 

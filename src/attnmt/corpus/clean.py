@@ -1,10 +1,14 @@
-"""Reads a corpus, drops the pairs not worth training on, splits it, and accounts for each row."""
+"""Reads a corpus, drops the pairs not worth training on, splits it, and accounts for each row.
+
+The text stays on disk, and passes through memory a chunk at a time. What needs the whole corpus,
+such as finding duplicates, works on a few numbers for each pair.
+"""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,30 +16,34 @@ import numpy as np
 import pandas as pd
 
 from attnmt.common.files import write_json
-from attnmt.common.pairs import SET_NAMES, named_sets, write_pairs
+from attnmt.common.pairs import SET_NAMES, Directions, Pair, named_sets, write_pairs
 from attnmt.corpus import split
 from attnmt.corpus.config import HELD_OUT, CleanConfig, CorpusConfig
 from attnmt.corpus.files import MAX_ROWS
-from attnmt.corpus.filters import find_faults
-from attnmt.corpus.frames import CHUNK_ROWS, DIRECTION, SIDES, column_values, pairs_of, to_frame
+from attnmt.corpus.filters import Filters, too_long, usual_ratios
+from attnmt.corpus.frames import SIDES, Selection, map_chunks, to_chunks, with_hashes
 from attnmt.corpus.gather import copy_of
-from attnmt.corpus.overlap import MIN_BYTES_GIVEN, overlapping, select, sentence_keys
+from attnmt.corpus.overlap import MIN_BYTES_GIVEN, overlapping, sentence_keys
 from attnmt.corpus.paragraphs import split_paragraphs
 from attnmt.corpus.read import read_sources
 from attnmt.corpus.source import Source
+from attnmt.corpus.spool import Spool
 from attnmt.corpus.tally import Tally
 from attnmt.errors import UserError
 
 MAX_PAIRS = MAX_ROWS
-MAX_TEXT_BYTES = 400_000_000
+MAX_TEXT_BYTES = 10_000_000_000
+
+Sets = dict[str | None, Selection]  # by name: see CorpusConfig.sets
 
 
 @dataclass
 class Cleaned:
     """A corpus after cleaning, and the account of it."""
 
-    train: pd.DataFrame
-    sets: dict[str, dict[str | None, pd.DataFrame]]  # by split, then by name: see CorpusConfig.sets
+    directions: Directions
+    train: Selection
+    sets: dict[str, Sets]  # by split
     counts: dict[str, Any]
     tally: Tally  # what was left out
     kept: Tally  # what has a fault that the settings allow
@@ -43,48 +51,58 @@ class Cleaned:
     def write(self, folder: Path) -> None:
         """Write train.tsv, dev.tsv and test.tsv, and a file for each set that has a name."""
         folder.mkdir(parents=True, exist_ok=True)
-        write_pairs(folder / "train.tsv", pairs_of(self.train))
+        write_pairs(folder / "train.tsv", self.train.rows(*Pair._fields))
         names = {part: list(filter(None, sets)) for part, sets in self.sets.items()}
         if any(names.values()):
             write_json(folder / SET_NAMES, names)
         for part, sets in self.sets.items():
-            write_pairs(folder / f"{part}.tsv", pairs_of(next(iter(sets.values()))))
+            write_pairs(folder / f"{part}.tsv", next(iter(sets.values())).rows(*Pair._fields))
             for name in names[part]:
                 (folder / part).mkdir(exist_ok=True)
-                write_pairs(named_sets(folder, part)[name], pairs_of(sets[name]))
+                write_pairs(named_sets(folder, part)[name], sets[name].rows(*Pair._fields))
 
 
 def clean_and_split(corpus: CorpusConfig, config: CleanConfig, raw: Path) -> Cleaned:
-    """Clean the copies in `raw` of the files that `corpus` names."""
-    tally, kept = Tally(), Tally()
+    """Clean the copies in `raw` of the files that `corpus` names.
+
+    Temporary files go beside `raw`, since the system's folder for them may be in memory.
+    """
+    tally, kept = Tally(raw.parent), Tally(raw.parent)
     # These first: they are small, so a fault in one is told at once.
     sets = {
-        part: {name: _load(corpus, each, raw, tally) for name, each in corpus.sets(part).items()}
+        part: {
+            name: Selection.of_all(_load(corpus, each, raw, tally))
+            for name, each in corpus.sets(part).items()
+        }
         for part in HELD_OUT
     }
     pairs = _load(corpus, corpus.sources("train"), raw, tally)
     rows_read = len(pairs)
-    pairs, paragraphs = split_paragraphs(pairs, config)
+    pairs, paragraphs = _split_paragraphs(pairs, config)
     from_paragraphs = len(pairs) - rows_read + paragraphs
 
-    keys, keep = sentence_keys(pairs), np.ones(len(pairs), bool)
-    held_keys = {part: _keys_of(each) for part, each in sets.items() if each}
-    faults = find_faults(pairs, config)
-    faults |= {f"overlaps {part}": overlapping(keys, held) for part, held in held_keys.items()}
+    findings, keys = _examine_all(pairs, Filters.fit(pairs, corpus.directions, config))
+    faults = _faults(findings, keys, sets)
+    keep = np.ones(len(pairs), bool)
     for reason, faulty in faults.items():
         if config.drops(reason):
-            _list_rows(pairs, keep & faulty, reason, tally)
+            _list_rows(Selection(pairs, keep & faulty), reason, tally)
             keep &= ~faulty
     for reason, faulty in faults.items():
-        _list_rows(pairs, keep & faulty, reason, kept)
-    pairs, keys = pairs[keep], select(keys, keep)
-    _check_directions(corpus, pairs, tally)
+        _list_rows(Selection(pairs, keep & faulty), reason, kept)
+    directions = pairs.column("direction")[keep]
+    _check_directions(corpus, directions, tally)
 
-    train = np.ones(len(pairs), bool)
-    for part, chosen in split.held_out(pairs, keys, config).items():
-        if not sets[part]:
-            sets[part], held_keys[part] = {None: pairs[chosen]}, select(keys, chosen)
-            train &= ~chosen
+    train = keep.copy()
+    if not all(sets.values()):
+        groups = split.find_groups(keys, keep)
+        hashes = findings.column("pair_hash")[keep]
+        for part, chosen in split.held_out(hashes, directions, groups, config).items():
+            if not sets[part]:
+                where = keep.copy()
+                where[keep] = chosen
+                sets[part] = {None: Selection(pairs, where)}
+                train &= ~where
     available = int(train.sum())
     if config.max_train_pairs:
         train[train] = split.sample(available, config.max_train_pairs, config.seed)
@@ -97,45 +115,95 @@ def clean_and_split(corpus: CorpusConfig, config: CleanConfig, raw: Path) -> Cle
         "skipped": {reason.replace(" ", "_"): 0 for reason in reasons} | tally.counts(),
         "kept": kept.counts(),
         "not_sampled": available - int(train.sum()),
-        "test_pairs_overlapping_dev": int(overlapping(held_keys["test"], held_keys["dev"]).sum()),
+        "test_pairs_overlapping_dev": sum(
+            _shared(one, sets["dev"]) for one in sets["test"].values()
+        ),
         "train": int(train.sum()),
     } | {part: len(next(iter(each.values()))) for part, each in sets.items()}
     for part, each in sets.items():
         if None not in each:
             counts.setdefault("sets", {})[part] = {name: len(one) for name, one in each.items()}
     print(tally.summary(), *_outcome(counts), sep="\n", file=sys.stderr)
-    return Cleaned(pairs[train], sets, counts, tally, kept)
+    return Cleaned(corpus.directions, Selection(pairs, train), sets, counts, tally, kept)
 
 
-def _load(corpus: CorpusConfig, sources: list[Source], raw: Path, tally: Tally) -> pd.DataFrame:
+def _load(corpus: CorpusConfig, sources: list[Source], raw: Path, tally: Tally) -> Spool:
     rows = read_sources(sources, corpus.directions, tally, partial(copy_of, raw))
-    chunks, size = [], 0
-    while chunk := list(islice(rows, CHUNK_ROWS)):
-        chunks.append(to_frame(chunk))
-        size += sum(int(chunks[-1][f"{side}_bytes"].sum()) for side in SIDES)
-        if tally.pairs > MAX_PAIRS or size > MAX_TEXT_BYTES:
-            raise UserError(
-                f"the corpus is past the limit of {MAX_PAIRS:,} pairs (each direction counts) or "
-                f"{MAX_TEXT_BYTES // 10**6} MB of sentences: give a part of it"
-            )
-    return pd.concat(chunks, ignore_index=True)
+    pairs, size = Spool(raw.parent), 0
+    for chunk in to_chunks(rows, corpus.directions):
+        size += sum(int(chunk[f"{side}_bytes"].sum()) for side in SIDES)
+        _check_limits(tally.pairs, size)
+        pairs.append(chunk)
+    return pairs
 
 
-def _keys_of(sets: dict[str | None, pd.DataFrame]) -> pd.Series:
-    return sentence_keys(pd.concat(list(sets.values())), MIN_BYTES_GIVEN)
+def _check_limits(pairs: int, size: int = 0) -> None:
+    if pairs > MAX_PAIRS or size > MAX_TEXT_BYTES:
+        raise UserError(
+            f"the corpus is past the limit of {MAX_PAIRS:,} pairs (each direction counts) or "
+            f"{MAX_TEXT_BYTES // 10**9} GB of sentences: give a part of it"
+        )
 
 
-def _list_rows(pairs: pd.DataFrame, chosen: np.ndarray, reason: str, tally: Tally) -> None:
-    rows = np.flatnonzero(chosen)
-    columns = (column_values(pairs[name], rows) for name in ("file", "line", *SIDES))
-    for file, line, *texts in zip(*columns, strict=True):
+def _split_paragraphs(pairs: Spool, config: CleanConfig) -> tuple[Spool, int]:
+    lengths = pairs.chunks("source_characters", "target_characters")
+    if not any(too_long(chunk, config).any() for chunk in lengths):
+        return pairs, 0
+    result, paragraphs = Spool(pairs.folder), 0
+    work = partial(split_paragraphs, config=config, usual=usual_ratios(pairs))
+    for chunk, count in map_chunks(work, pairs):
+        result.append(chunk)
+        paragraphs += count
+        _check_limits(len(result))
+    return result, paragraphs
+
+
+def _examine_all(pairs: Spool, filters: Filters) -> tuple[Spool, Spool]:
+    findings, keys = Spool(pairs.folder), Spool(pairs.folder)
+    for found, their_keys in map_chunks(partial(_examine, filters), pairs):
+        findings.append(found)
+        keys.append(their_keys)
+    return findings, keys
+
+
+def _examine(filters: Filters, pairs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A chunk's faults and two hashes for each pair, and its `sentence_keys`."""
+    pairs = with_hashes(pairs)
+    exact = pd.util.hash_pandas_object(pairs[[*SIDES, "direction"]], index=False, categorize=False)
+    # The sum wraps around, and is the same in both directions.
+    hashes = {"exact_hash": exact, "pair_hash": pairs["source_hash"] + pairs["target_hash"]}
+    return pd.DataFrame(hashes | filters.find_faults(pairs)), sentence_keys(pairs)
+
+
+def _faults(findings: Spool, keys: Spool, sets: dict[str, Sets]) -> dict[str, np.ndarray]:
+    """For each reason, which rows have that fault. A row is reported under its first."""
+    faults = {"duplicate": split.repeated(findings.column("exact_hash"))}
+    faults |= {name: findings.column(name) for name in findings.names if "_hash" not in name}
+    for part, given in sets.items():
+        if given:
+            faults[f"overlaps {part}"] = found = np.zeros(len(findings), bool)
+            found[overlapping(keys.chunks(), _keys_of(given.values()))] = True
+    return faults
+
+
+def _shared(pairs: Selection, sets: Sets) -> int:
+    """How many of the pairs share a sentence with one of the sets."""
+    return len(pd.unique(overlapping(_keys_of([pairs]), _keys_of(sets.values()))))
+
+
+def _keys_of(sets: Iterable[Selection]) -> Iterator[pd.DataFrame]:
+    for chunk in chain.from_iterable(each.chunks(*SIDES) for each in sets):
+        yield sentence_keys(with_hashes(chunk), MIN_BYTES_GIVEN)
+
+
+def _list_rows(pairs: Selection, reason: str, tally: Tally) -> None:
+    for file, line, *texts in pairs.rows("file", "line", *SIDES):
         tally.skip(file, line, reason, texts)
 
 
-def _check_directions(corpus: CorpusConfig, pairs: pd.DataFrame, tally: Tally) -> None:
-    present = set(pairs[DIRECTION].drop_duplicates().itertuples(index=False, name=None))
-    for source, target in corpus.directions:
-        if (source, target) not in present:
+def _check_directions(corpus: CorpusConfig, numbers: np.ndarray, tally: Tally) -> None:
+    for number, (source, target) in enumerate(corpus.directions):
+        if number not in numbers:
             raise UserError(f"no {source}-{target} pairs are left to train on.\n{tally.summary()}")
 
 

@@ -17,9 +17,9 @@ from attnmt.errors import UserError
 from attnmt.fileformats.archives import archive_faults, checked_members
 from attnmt.fileformats.known import HEAD_BYTES, FileFormat, identify
 
-MAX_BYTES = 1 << 30
+MAX_BYTES = 10 << 30
 MAX_LINE = 100_000
-MAX_ROWS = 3_500_000
+MAX_ROWS = 25_000_000
 MAX_MEMBERS = 10_000
 MAX_WHOLE_BYTES = 1 << 29  # of a format that is read whole
 

@@ -1,16 +1,17 @@
-"""The faults for which a training pair is dropped. Each test takes a table of pairs."""
+"""The faults for which a training pair is dropped. Each test takes a chunk of pairs."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from attnmt.common.pairs import Pair
+from attnmt.common.pairs import Directions
 from attnmt.corpus import identify
 from attnmt.corpus.config import CleanConfig
-from attnmt.corpus.frames import DIRECTION, SIDES, column_values, map_chunks
+from attnmt.corpus.frames import SIDES, Selection, rows_of
+from attnmt.corpus.spool import Spool
 
 # Added to both lengths, since "No." may well be translated by three words.
 LENGTH_SLACK = 10
@@ -18,42 +19,62 @@ LENGTH_SLACK = 10
 _DIGITS = re.compile(r"\d+")
 
 
-def find_faults(pairs: pd.DataFrame, config: CleanConfig) -> dict[str, np.ndarray]:
-    """For each reason, which rows have that fault. A row is reported under its first."""
-    return {
-        "duplicate": pairs.duplicated(list(Pair._fields)).to_numpy(),
-        "too long": too_long(pairs, config),
-        "length mismatch": mismatched(pairs, usual_ratios(pairs), config.max_length_ratio),
-        "untranslated": untranslated(pairs),
-        "wrong language": wrong_language(pairs),
-        "number mismatch": _each(numbers_disagree, pairs, _both_have_digits(pairs)),
-    }
+@dataclass(frozen=True)
+class Filters:
+    """The settings, and what must be known of the whole corpus to judge a chunk of it.
+
+    `usual`: see `usual_ratios`. `identified`: each side and language that is identified well.
+    """
+
+    config: CleanConfig
+    usual: np.ndarray
+    identified: list[tuple[str, str]]
+
+    @classmethod
+    def fit(cls, pairs: Spool, directions: Directions, config: CleanConfig) -> Filters:
+        return cls(config, usual_ratios(pairs), list(_identified_languages(pairs, directions)))
+
+    def find_faults(self, pairs: pd.DataFrame) -> dict[str, np.ndarray]:
+        """For each reason, which rows have that fault. `pairs` must have their hashes."""
+        numbers = (numbers_disagree(*texts) for texts in rows_of(pairs, *SIDES))
+        return {
+            "too long": too_long(pairs, self.config),
+            "length mismatch": mismatched(pairs, self.usual, self.config.max_length_ratio),
+            "untranslated": untranslated(pairs),
+            "wrong language": wrong_language(pairs, self.identified),
+            "number mismatch": np.fromiter(numbers, bool),
+        }
 
 
 def too_long(pairs: pd.DataFrame, config: CleanConfig) -> np.ndarray:
-    longest = np.maximum(pairs["source"].str.len(), pairs["target"].str.len())
+    longest = np.maximum(pairs["source_characters"], pairs["target_characters"])
     return np.asarray(longest > config.max_characters)
 
 
-def usual_ratios(pairs: pd.DataFrame) -> np.ndarray:
-    """For each row, the median of `log_ratios` in its direction."""
-    usual = log_ratios(pairs).groupby([pairs[column] for column in DIRECTION]).transform("median")
+def usual_ratios(pairs: Spool) -> np.ndarray:
+    """For each direction's number, the median of its `log_ratios`."""
+    ratios = np.concatenate(list(map(log_ratios, pairs.chunks("source_bytes", "target_bytes"))))
+    directions = pairs.column("direction")
+    usual = np.zeros(directions.max() + 1)
+    for direction in pd.unique(directions):
+        usual[direction] = np.median(ratios[directions == direction], overwrite_input=True)
     # A handful of pairs tells nothing of what is usual, and no language is 3 times another's size.
-    return usual.clip(-np.log(3), np.log(3)).to_numpy()
+    return usual.clip(-np.log(3), np.log(3))
 
 
 def mismatched(pairs: pd.DataFrame, usual: np.ndarray, max_ratio: float) -> np.ndarray:
     """Rows whose ratio of lengths is far from the `usual` one for their two languages."""
-    return np.asarray((log_ratios(pairs) - usual).abs() > np.log(max_ratio))
+    return np.abs(log_ratios(pairs) - usual[pairs["direction"]]) > np.log(max_ratio)
 
 
-def log_ratios(pairs: pd.DataFrame) -> pd.Series:
+def log_ratios(pairs: pd.DataFrame) -> np.ndarray:
     """The logarithm of the source's length over the target's.
 
     Words cannot be counted in Chinese, and a character says as much there as three do in English.
     UTF-8 bytes even that out, and the median takes care of what is left, as for Hindi or Russian.
     """
-    return np.log((pairs["source_bytes"] + LENGTH_SLACK) / (pairs["target_bytes"] + LENGTH_SLACK))
+    source, target = (pairs[f"{side}_bytes"].to_numpy() + LENGTH_SLACK for side in SIDES)
+    return np.log(source / target)
 
 
 def untranslated(pairs: pd.DataFrame) -> np.ndarray:
@@ -63,21 +84,33 @@ def untranslated(pairs: pd.DataFrame) -> np.ndarray:
     relatives, such as British and American English.
     """
     same = (pairs["source_hash"] == pairs["target_hash"]).to_numpy(copy=True)
-    for (source, target), rows in pairs.groupby(DIRECTION).indices.items():
-        same[rows] &= not identify.are_related(source, target)
-    return _each(lambda source, _: identify.is_a_sentence(source), pairs, same)
+    same[same] = [
+        not identify.are_related(*languages) and identify.is_a_sentence(text)
+        for text, *languages in rows_of(pairs[same], "source", "source_lang", "target_lang")
+    ]
+    return same
 
 
-def wrong_language(pairs: pd.DataFrame) -> np.ndarray:
-    """Rows with a side in another language. Only a language that is identified well is judged."""
+def wrong_language(pairs: pd.DataFrame, identified: list[tuple[str, str]]) -> np.ndarray:
+    """Rows with a side in another language. Only the `identified` sides and codes are judged."""
     wrong = np.zeros(len(pairs), bool)
-    for side in SIDES:
-        for code, rows in pairs.groupby(f"{side}_lang").indices.items():
-            sample = pairs[side].iloc[identify.sample(rows)].tolist()
-            if identify.recognises(sample, code):
-                judge = partial(identify.foreign_sentences, code=code)
-                wrong[rows] |= np.concatenate(list(map_chunks(judge, pairs[side], rows)))
+    for side, code in identified:
+        if (rows := (pairs[f"{side}_lang"] == code).to_numpy()).any():
+            wrong[rows] |= identify.foreign_sentences(pairs[side][rows].tolist(), code)
     return wrong
+
+
+def _identified_languages(pairs: Spool, directions: Directions) -> Iterator[tuple[str, str]]:
+    """Each side and language of which the identifier recognises an evenly spread sample."""
+    numbers = pairs.column("direction")
+    for side, codes in zip(SIDES, zip(*directions, strict=True), strict=True):
+        for code in dict.fromkeys(codes):
+            sampled = np.zeros(len(pairs), bool)
+            sampled[identify.sample(np.flatnonzero((np.array(codes) == code)[numbers]))] = True
+            if identify.recognises(
+                [text for (text,) in Selection(pairs, sampled).rows(side)], code
+            ):
+                yield side, code
 
 
 def numbers_disagree(source: str, target: str) -> bool:
@@ -86,6 +119,8 @@ def numbers_disagree(source: str, target: str) -> bool:
     One side alone may spell a number out. Separators, the script of the digits, zeros at either
     end (30,000 is 3万) and the 24-hour clock make no difference.
     """
+    if not _DIGITS.search(source):
+        return False
     first, second = list(_numbers(source)), list(_numbers(target))
     return _lacks_one(first, second) and _lacks_one(second, first)
 
@@ -101,20 +136,3 @@ def _lacks_one(numbers: list[str], others: list[str]) -> bool:
     known = {str((hour + 12) % 24) for hour in hours}
     joined = "".join(numbers)
     return any(other.strip("0") not in joined and other not in known for other in others)
-
-
-def _both_have_digits(pairs: pd.DataFrame) -> np.ndarray:
-    found = np.ones(len(pairs), bool)
-    for side in SIDES:
-        rows = np.flatnonzero(found)
-        found[rows] = [bool(_DIGITS.search(text)) for text in column_values(pairs[side], rows)]
-    return found
-
-
-def _each(test: Callable[[str, str], bool], pairs: pd.DataFrame, among: np.ndarray) -> np.ndarray:
-    """The rows `among` those given whose source and target meet the `test`."""
-    found, rows = np.zeros(len(pairs), bool), np.flatnonzero(among)
-    found[rows] = list(
-        map(test, *(column_values(pairs[side], rows) for side in SIDES), strict=True)
-    )
-    return found

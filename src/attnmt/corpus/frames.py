@@ -1,64 +1,107 @@
-"""A corpus in memory: a pandas table with one pair a row.
+"""A corpus as pandas tables with one pair a row, a chunk at a time.
 
-Its columns are those of `Pair`, then the `file` and `line` that the pair came from, then each
-side's sentence hash and size in bytes. Text goes in and out in chunks, since Python's strings take
-several times the memory of pandas' own.
+A chunk's columns are those of `Pair`; the `file` and `line` that the pair came from; `direction`,
+which numbers its two languages; and each side's size, as `source_bytes` and `source_characters`.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache, partial
-from itertools import chain
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from attnmt.common.folding import sentence_hashes
-from attnmt.common.pairs import Pair
+from attnmt.common.pairs import Directions, Pair
 from attnmt.common.processes import Pool, usable_cores
+from attnmt.corpus.spool import Spool
 
 SIDES = ("source", "target")
-DIRECTION = ["source_lang", "target_lang"]
-CHUNK_ROWS = 20_000
-_PARALLEL_ROWS, _MAX_PROCESSES = 150_000, 8
+CHUNK_ROWS, _CHUNK_CHARACTERS = 20_000, 5_000_000
+# Less text than this is done before a worker process has started.
+_PARALLEL_BYTES = 10_000_000
+_MAX_PROCESSES = 6
 
 
-def to_frame(rows: Sequence[tuple[str, int, Pair]]) -> pd.DataFrame:
-    """The table of some (file, line, pair) rows."""
-    frame = pd.DataFrame([pair for _, _, pair in rows], columns=list(Pair._fields), dtype="str")
-    frame["file"] = pd.Series([row[0] for row in rows], dtype=object)  # shared, not copied
-    frame["line"] = np.array([row[1] for row in rows], np.int64)
-    for place, side in enumerate(SIDES):
-        texts = [pair[place] for _, _, pair in rows]
-        frame[f"{side}_hash"] = sentence_hashes(texts)
-        frame[f"{side}_bytes"] = np.array([len(text.encode()) for text in texts], np.int32)
-    return frame
+@dataclass(frozen=True)
+class Selection:
+    """The rows of a spool of pairs `where` a mask is true."""
+
+    spool: Spool
+    where: np.ndarray
+
+    @classmethod
+    def of_all(cls, spool: Spool) -> Selection:
+        return cls(spool, np.ones(len(spool), bool))
+
+    def __len__(self) -> int:
+        return int(self.where.sum())
+
+    def chunks(self, *names: str) -> Iterator[pd.DataFrame]:
+        return self.spool.chunks(*names, where=self.where)
+
+    def column(self, name: str) -> np.ndarray:
+        return self.spool.column(name)[self.where]
+
+    def rows(self, *names: str) -> Iterator[tuple]:
+        """Each row's values in these columns."""
+        for chunk in self.chunks(*names):
+            yield from rows_of(chunk, *names)
 
 
-def column_values(column: pd.Series, rows: np.ndarray | None = None) -> Iterator[Any]:
-    """A column's values in these `rows`, which are positions in rising order, or in all."""
-    return chain.from_iterable(_chunks(column, rows))
+def to_chunks(
+    rows: Iterable[tuple[str, int, Pair]], directions: Directions
+) -> Iterator[pd.DataFrame]:
+    """The tables of some (file, line, pair) rows."""
+    some, characters = [], 0
+    for row in rows:
+        some.append(row)
+        characters += len(row[2].source) + len(row[2].target)
+        if len(some) == CHUNK_ROWS or characters > _CHUNK_CHARACTERS:
+            yield _to_frame(some, directions)
+            some, characters = [], 0
+    if some:
+        yield _to_frame(some, directions)
 
 
-def map_chunks[R](
-    function: Callable[[list[str]], R], column: pd.Series, rows: np.ndarray | None = None
-) -> Iterator[R]:
-    """The `function` of each CHUNK_ROWS of `column_values`, on several cores if they are many."""
-    if len(column if rows is None else rows) >= _PARALLEL_ROWS:
+def with_texts(frame: pd.DataFrame, sources: Sequence[str], targets: Sequence[str]) -> pd.DataFrame:
+    """The table with these sentences, and their sizes."""
+    columns = {}
+    for side, texts in zip(SIDES, (sources, targets), strict=True):
+        columns[side] = pd.array(texts, dtype="str")
+        columns[f"{side}_bytes"] = np.fromiter(map(len, map(str.encode, texts)), np.int32)
+        columns[f"{side}_characters"] = np.fromiter(map(len, texts), np.int32)
+    return frame.assign(**columns)
+
+
+def with_hashes(frame: pd.DataFrame) -> pd.DataFrame:
+    """The table with each side's sentence hash, as `source_hash` and `target_hash`."""
+    return frame.assign(**{f"{side}_hash": sentence_hashes(frame[side].tolist()) for side in SIDES})
+
+
+def rows_of(frame: pd.DataFrame, *names: str) -> Iterator[tuple]:
+    return zip(*(frame[name].tolist() for name in names), strict=True)
+
+
+def map_chunks[R](function: Callable[[pd.DataFrame], R], pairs: Spool) -> Iterator[R]:
+    """The `function` of each chunk, in order, on several cores if there is much text."""
+    if sum(pairs.column(f"{side}_bytes").sum() for side in SIDES) >= _PARALLEL_BYTES:
         _pool().start()
-    return _pool().map(partial(_without_state, function), _chunks(column, rows))
+    return _pool().map(partial(_without_state, function), pairs.chunks())
 
 
-def pairs_of(frame: pd.DataFrame) -> Iterator[tuple[str, str, str, str]]:
-    yield from zip(*(column_values(frame[column]) for column in Pair._fields), strict=True)
-
-
-def _chunks(column: pd.Series, rows: np.ndarray | None) -> Iterator[list[Any]]:
-    rows = np.arange(len(column)) if rows is None else rows
-    for start in range(0, len(rows), CHUNK_ROWS):
-        chunk = rows[start : start + CHUNK_ROWS]
-        # Taking rows from the whole column would first copy it into one piece.
-        yield column.iloc[chunk[0] : chunk[-1] + 1].iloc[chunk - chunk[0]].tolist()
+def _to_frame(rows: Sequence[tuple[str, int, Pair]], directions: Directions) -> pd.DataFrame:
+    files, lines, pairs = zip(*rows, strict=True)
+    sources, targets, *languages = zip(*pairs, strict=True)
+    numbers = {direction: number for number, direction in enumerate(directions)}
+    columns = {
+        "file": pd.Series(files, dtype=object),  # shared, not copied
+        "line": np.array(lines, np.int64),
+        "direction": np.array([numbers[two] for two in zip(*languages, strict=True)], np.int16),
+        "source_lang": pd.array(languages[0], dtype="str"),
+        "target_lang": pd.array(languages[1], dtype="str"),
+    }
+    return with_texts(pd.DataFrame(columns), sources, targets)
 
 
 @cache

@@ -40,7 +40,8 @@ def other_language(texts: Sequence[str], code: str) -> str | None:
     None also if the model does not know `code`, or if there is too little text.
     """
     texts = sample(texts)
-    if not knows(code) or size(texts) < MIN_BYTES:
+    words = set(" ".join(texts).split())  # A word tells no more for being repeated.
+    if not knows(code) or size([" ".join(words)]) < MIN_BYTES:
         return None
     shares = language_shares(texts)
     found = main_language(shares)

@@ -1,14 +1,13 @@
 """Which pairs share a sentence, as the model would see it."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 import regex
 
 from attnmt.common.folding import sentence_hashes
-from attnmt.corpus.frames import CHUNK_ROWS, SIDES, map_chunks
+from attnmt.corpus.frames import SIDES
 from attnmt.text.spans import find_spans
 
 # This cuts after abbreviations too. It does so wherever the sentence stands, so its parts match.
@@ -22,36 +21,29 @@ MIN_BYTES = 5
 MIN_BYTES_GIVEN = 20
 
 
-def sentence_keys(pairs: pd.DataFrame, min_bytes: int = MIN_BYTES) -> pd.Series:
-    """The hashes of what each row says on either side, indexed by the row's position.
+def sentence_keys(pairs: pd.DataFrame, min_bytes: int = MIN_BYTES) -> pd.DataFrame:
+    """The hashes of what each pair says on either side: each `key`, and its `row` by the index.
 
     A row has those of its two texts, of the same with spans masked, and of each sentence in them.
-    All ignore case, accents, punctuation and spacing.
+    All ignore case, accents, punctuation and spacing. `pairs` must have their hashes.
     """
-    keys = [pd.Series(pairs[f"{side}_hash"].to_numpy()) for side in SIDES]
-    for side in SIDES:
-        chunks = map_chunks(partial(_other_keys, min_bytes=min_bytes), pairs[side])
-        keys += [each.set_axis(each.index + n * CHUNK_ROWS) for n, each in enumerate(chunks)]
-    return pd.concat(keys)
+    found = [
+        (row, form)
+        for side in SIDES
+        for row, text in zip(pairs.index, pairs[side].tolist(), strict=True)
+        for form in _forms(text, min_bytes)
+    ]
+    rows = [pairs.index, pairs.index, np.array([row for row, _ in found], np.int32)]
+    keys = [pairs["source_hash"], pairs["target_hash"], sentence_hashes(form for _, form in found)]
+    return pd.DataFrame({"row": np.concatenate(rows).astype(np.int32), "key": np.concatenate(keys)})
 
 
-def overlapping(keys: pd.Series, others: pd.Series) -> np.ndarray:
-    """Which of the rows that have these `keys` share one with the `others`."""
-    found = np.zeros(keys.index.max() + 1 if len(keys) else 0, bool)
-    found[keys.index[keys.isin(others.to_numpy())]] = True
-    return found
-
-
-def select(keys: pd.Series, chosen: np.ndarray) -> pd.Series:
-    """The keys of the `chosen` rows, indexed by their positions among themselves."""
-    kept = keys[chosen[keys.index]]
-    return kept.set_axis((np.cumsum(chosen) - 1)[kept.index])
-
-
-def _other_keys(texts: list[str], min_bytes: int) -> pd.Series:
-    found = [(row, form) for row, text in enumerate(texts) for form in _forms(text, min_bytes)]
-    rows = np.array([row for row, _ in found], np.int64)
-    return pd.Series(sentence_hashes(form for _, form in found), rows)
+def overlapping(keys: Iterable[pd.DataFrame], others: Iterable[pd.DataFrame]) -> np.ndarray:
+    """The rows that have one of these `keys` in common with the `others`. Some come twice."""
+    known = pd.Index(np.concatenate([np.zeros(0, np.uint64), *(each["key"] for each in others)]))
+    known = known.unique()
+    rows = (each["row"][known.get_indexer(each["key"]) >= 0] for each in keys)
+    return np.concatenate([np.zeros(0, np.int32), *rows])
 
 
 def _forms(text: str, min_bytes: int) -> Iterator[str]:

@@ -10,47 +10,40 @@ from attnmt.common.languages import base_language
 from attnmt.common.pairs import Pair
 from attnmt.corpus import filters
 from attnmt.corpus.config import CleanConfig
-from attnmt.corpus.frames import CHUNK_ROWS, pairs_of, to_frame
+from attnmt.corpus.frames import SIDES, rows_of, with_texts
 from attnmt.text.spans import find_spans, inside
 
 # Tighter than for a row of the corpus, as nobody has said that these two belong together.
 MAX_LENGTH_RATIO = 1.6
 
 
-def split_paragraphs(pairs: pd.DataFrame, config: CleanConfig) -> tuple[pd.DataFrame, int]:
-    """The table with sentence pairs in place of each long paragraph, and how many were split.
+def split_paragraphs(
+    pairs: pd.DataFrame, config: CleanConfig, usual: np.ndarray
+) -> tuple[pd.DataFrame, int]:
+    """The chunk with sentence pairs in place of each long paragraph, and how many were split.
 
-    Sentences line up if both sides have as many, and each two agree in length and in numbers.
+    Sentences line up if both sides have as many, and each two agree in numbers, and in length by
+    the `usual_ratios`.
     """
-    pairs = pairs.reset_index(drop=True)
-    rows = np.flatnonzero(filters.too_long(pairs, config))
-    if not len(rows):
-        return pairs, 0
-    usual = filters.usual_ratios(pairs)
-    chunks = np.array_split(rows, len(rows) // CHUNK_ROWS + 1)
-    pieces = pd.concat([_aligned_sentences(pairs.iloc[chunk], usual) for chunk in chunks])
+    pieces = _aligned_sentences(pairs[filters.too_long(pairs, config)], usual)
     if not len(split := pieces.index.unique()):
         return pairs, 0
-    whole = pd.concat([pairs.drop(split), pieces])
-    return whole.sort_index(kind="stable", ignore_index=True), len(split)
+    return pd.concat([pairs.drop(split), pieces]).sort_index(kind="stable"), len(split)
 
 
 def _aligned_sentences(paragraphs: pd.DataFrame, usual: np.ndarray) -> pd.DataFrame:
     """The sentence pairs of the paragraphs that line up, each under its paragraph's index."""
-    rows, origins = [], []
-    places = paragraphs[["file", "line"]].itertuples(name=None)
-    for (origin, file, line), pair in zip(places, pairs_of(paragraphs), strict=True):
+    origins, all_sources, all_targets = [], [], []
+    for origin, pair in zip(paragraphs.index, rows_of(paragraphs, *Pair._fields), strict=True):
         sources, targets = sentences(pair[0], pair[2]), sentences(pair[1], pair[3])
         if len(sources) == len(targets) > 1 and not any(
             map(filters.numbers_disagree, sources, targets, strict=True)
         ):
-            rows += [
-                (file, line, Pair(*two, *pair[2:])) for two in zip(sources, targets, strict=True)
-            ]
             origins += [origin] * len(sources)
-    pieces = to_frame(rows).set_axis(pd.Index(origins, dtype=np.int64))
-    mismatched = filters.mismatched(pieces, usual[pieces.index], MAX_LENGTH_RATIO)
-    return pieces.drop(pieces.index[mismatched])
+            all_sources += sources
+            all_targets += targets
+    pieces = with_texts(paragraphs.drop(columns=list(SIDES)).loc[origins], all_sources, all_targets)
+    return pieces.drop(pieces.index[filters.mismatched(pieces, usual, MAX_LENGTH_RATIO)])
 
 
 def sentences(text: str, code: str) -> list[str]:

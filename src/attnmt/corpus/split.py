@@ -6,46 +6,67 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from attnmt.corpus.config import CleanConfig
-from attnmt.corpus.frames import DIRECTION
+from attnmt.corpus.spool import Spool
 
 MIN_PAIRS = 100  # of a direction, below which nothing is held out
 MAX_GROUP = 50  # different pairs; a larger group would swamp the side that it fell on
+_BUCKETS = 16  # of keys, of which one is in memory at a time
 
 
-def held_out(pairs: pd.DataFrame, keys: pd.Series, config: CleanConfig) -> dict[str, np.ndarray]:
-    """Which rows go to dev, and which to test. `keys` are their `sentence_keys`.
+def find_groups(keys: Spool, kept: np.ndarray) -> np.ndarray:
+    """The number of each `kept` row's group: those that share `sentence_keys`, even indirectly."""
+    places, count = np.cumsum(kept, dtype=np.int32) - 1, int(kept.sum())
+    groups = np.arange(count, dtype=np.int32)
+    buckets = [Spool(keys.folder) for _ in range(_BUCKETS)]
+    for chunk in keys.chunks():
+        row, key = chunk["row"].to_numpy(), chunk["key"].to_numpy()
+        numbers = np.where(kept[row], key % _BUCKETS, _BUCKETS)
+        for number, bucket in enumerate(buckets):
+            chosen = numbers == number
+            bucket.append(pd.DataFrame({"place": places[row[chosen]], "key": key[chosen]}))
+    for bucket in buckets:
+        # An edge leads from each group that has a key to one of the groups that have it.
+        ends, (sentences, different) = (
+            groups[bucket.column("place")],
+            pd.factorize(bucket.column("key")),
+        )
+        hubs = np.empty(len(different), np.int32)
+        hubs[sentences] = ends
+        edges = coo_array((np.ones(len(ends), bool), (ends, hubs[sentences])), shape=(count, count))
+        count, merged = connected_components(edges, directed=False)
+        groups = merged[groups]
+    return groups
 
-    Pairs that share a sentence form a group, and a group goes to one side as a whole. Its first
-    pair's hash gives it a place between 0 and 1. Test is the low end of that line and dev the high
-    end, so pairs that are added later move a group only by joining it to an earlier one.
+
+def held_out(
+    hashes: np.ndarray, directions: np.ndarray, groups: np.ndarray, config: CleanConfig
+) -> dict[str, np.ndarray]:
+    """Which pairs go to dev, and which to test, given each one's hash, direction and group.
+
+    A group goes to one side as a whole. Its first pair's hash gives it a place between 0 and 1.
+    Test is the low end of that line and dev the high end, so pairs that are added later move a
+    group only by joining it to an earlier one.
     """
-    sources, targets = pairs["source_hash"].to_numpy(), pairs["target_hash"].to_numpy()
-    groups = _groups(keys, len(pairs))
-    _, first_rows, labels = np.unique(groups, return_index=True, return_inverse=True)
-    first = first_rows[labels]
-    # The sum wraps around, and is the same in both directions.
-    pair_hashes = sources + targets
-    places = pair_hashes[first] / 2.0**64
-    different = np.unique(pair_hashes, return_index=True)[1]
-    small = np.bincount(labels[different], minlength=len(first_rows))[labels] <= MAX_GROUP
-    sizes = pairs.groupby(DIRECTION)["source_hash"].transform("size").to_numpy()[first]
+    small = np.bincount(groups[~repeated(hashes)], minlength=groups.max() + 1) <= MAX_GROUP
+    first = np.full(len(small), len(groups), np.int32)
+    np.minimum.at(first, groups, np.arange(len(groups), dtype=np.int32))
+    places, sizes = hashes[first] / 2.0**64, np.bincount(directions)
+    dev = _share(sizes, config.held_out_share, config.dev_pairs)
+    test = _share(sizes, config.held_out_share, config.test_pairs)
     return {
-        "dev": small & (1 - places < _share(sizes, config.held_out_share, config.dev_pairs)),
-        "test": small & (places < _share(sizes, config.held_out_share, config.test_pairs)),
+        "dev": (small & (1 - places < dev[directions[first]]))[groups],
+        "test": (small & (places < test[directions[first]]))[groups],
     }
+
+
+def repeated(hashes: np.ndarray) -> np.ndarray:
+    """Which of the hashes came earlier too."""
+    return pd.Series(hashes, copy=False).duplicated().to_numpy()
 
 
 def sample(size: int, count: int, seed: int) -> np.ndarray:
     """Which `count` of `size` rows to keep. A smaller sample lies within a larger one."""
     return np.random.default_rng(seed).permutation(size) < count
-
-
-def _groups(keys: pd.Series, rows: int) -> np.ndarray:
-    """Each row's connected component, in the graph that joins each row to its sentences."""
-    nodes, sentences = pd.factorize(keys.to_numpy())
-    ends = (keys.index.to_numpy(), rows + nodes)
-    edges = coo_array((np.ones(len(keys), bool), ends), shape=(rows + len(sentences),) * 2)
-    return connected_components(edges, directed=False)[1][:rows]
 
 
 def _share(sizes: np.ndarray, share: float, most: int) -> np.ndarray:

@@ -1,10 +1,14 @@
 """The account of a reading: every row that was left out, with its reason, line and text."""
 
 import csv
+import os
 import re
+import weakref
+from array import array
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 from typing import NamedTuple
 
 
@@ -21,21 +25,32 @@ Row = tuple[int, dict[str, str] | Skip | str]
 
 _LINES_SHOWN = 8
 _CHARACTERS_KEPT = 200  # of each text in a skipped row
+_BYTES_IN_MEMORY = 1 << 24  # of all those texts
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class Tally:
-    """`skipped` has the lines, by file and reason, and `texts` has what stands on each."""
+    """`skipped` has the lines, by file and reason. Their texts, if many, go to disk in `folder`."""
 
-    def __init__(self) -> None:
+    def __init__(self, folder: Path | None = None) -> None:
         self.pairs = 0
         self.notes: list[str] = []
-        self.skipped: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
-        self.texts: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+        self.skipped: defaultdict[tuple[str, str], array[int]] = defaultdict(lambda: array("q"))
+        self._offsets: defaultdict[tuple[str, str], array[int]] = defaultdict(lambda: array("q"))
+        self._texts = SpooledTemporaryFile(_BYTES_IN_MEMORY, dir=str(folder) if folder else None)  # noqa: SIM115
+        weakref.finalize(self, self._texts.close)
 
     def skip(self, file: str, line: int, reason: str, texts: Sequence[str] = ()) -> None:
         self.skipped[file, reason].append(line)
-        self.texts[file, reason].append(excerpt(texts))
+        self._offsets[file, reason].append(self._texts.seek(0, os.SEEK_END))
+        self._texts.write(f"{excerpt(texts)}\n".encode())
+
+    def rows(self, file: str, reason: str) -> Iterator[tuple[int, str]]:
+        """Each line that was skipped for this reason, and an excerpt of it."""
+        lines, offsets = self.skipped[file, reason], self._offsets[file, reason]
+        for line, offset in zip(lines, offsets, strict=True):
+            self._texts.seek(offset)
+            yield line, self._texts.readline()[:-1].decode()
 
     def counts(self) -> dict[str, int]:
         counts: Counter[str] = Counter()
@@ -62,9 +77,9 @@ class Tally:
         with path.open("w", encoding="utf-8", newline="") as stream:
             table = csv.writer(stream, delimiter="\t", lineterminator="\n")
             table.writerow(["reason", "line", "file", "text"])
-            for (file, reason), lines in self.skipped.items():
+            for file, reason in self.skipped:
                 name = _no_formula(file, "./")
-                for line, text in zip(lines, self.texts[file, reason], strict=True):
+                for line, text in self.rows(file, reason):
                     table.writerow([reason, line, name, _no_formula(text, "'")])
 
 

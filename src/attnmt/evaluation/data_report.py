@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from attnmt.corpus.clean import Cleaned
-from attnmt.corpus.frames import DIRECTION, SIDES
+from attnmt.corpus.frames import SIDES, Selection
 from attnmt.corpus.tally import Tally
 from attnmt.evaluation.canvas import FAINT, INK, PALE, WIDTH, canvas, clip
 from attnmt.evaluation.markdown import markdown_table
@@ -36,9 +37,9 @@ def write_data_report(cleaned: Cleaned, folder: Path) -> None:
     """Write report.md and report.png."""
     folder.mkdir(parents=True, exist_ok=True)
     sets = {"train": cleaned.train} | {
-        f"{part} {name or ''}".strip(): frame
+        f"{part} {name or ''}".strip(): pairs
         for part, each in cleaned.sets.items()
-        for name, frame in each.items()
+        for name, pairs in each.items()
     }
     sizes, faults = _sizes(sets), _faults(cleaned)
     summary, steps = list(_summary(cleaned)), _next_steps(cleaned, faults)
@@ -60,8 +61,7 @@ def write_data_report(cleaned: Cleaned, folder: Path) -> None:
 
 
 def _summary(cleaned: Cleaned) -> Iterator[str]:
-    counts, directions = cleaned.counts, cleaned.train[DIRECTION].drop_duplicates().to_numpy()
-    names = ", ".join(map("→".join, directions))
+    counts, names = cleaned.counts, ", ".join(map("→".join, cleaned.directions))
     left_out = sum(counts["skipped"].values())
     yield f"{names}: {counts['read']:,} pairs read, {left_out:,} rows left out."
     if paragraphs := counts["paragraphs_split"]:
@@ -75,13 +75,13 @@ def _summary(cleaned: Cleaned) -> Iterator[str]:
     yield f"Test pairs that share a sentence with dev: {counts['test_pairs_overlapping_dev']:,}."
 
 
-def _sizes(sets: dict[str, pd.DataFrame]) -> pd.DataFrame:
+def _sizes(sets: dict[str, Selection]) -> pd.DataFrame:
     """Each set's size, and its lengths in characters, which every script has."""
     rows = []
-    for name, frame in sets.items():
-        lengths = [frame[side].str.len() if len(frame) else pd.Series([0]) for side in SIDES]
-        medians = [int(each.median()) for each in lengths]
-        rows.append([name, len(frame), *medians, int(max(each.max() for each in lengths))])
+    for name, pairs in sets.items():
+        lengths = [pairs.column(f"{side}_characters") if pairs else np.zeros(1) for side in SIDES]
+        medians = [int(np.median(each)) for each in lengths]
+        rows.append([name, len(pairs), *medians, int(max(each.max() for each in lengths))])
     names = ["set", "pairs", "median source", "median target", "longest (characters)"]
     return pd.DataFrame(rows, columns=names)
 
@@ -96,8 +96,8 @@ def _faults(cleaned: Cleaned) -> pd.DataFrame:
 
 def _examples(tally: Tally, remark: str) -> Iterator[tuple[str, int, int, str, str]]:
     counts = tally.counts()
-    for (file, reason), lines in tally.skipped.items():
-        for line, text in zip(lines[:EXAMPLES], tally.texts[file, reason], strict=False):
+    for file, reason in tally.skipped:
+        for line, text in islice(tally.rows(file, reason), EXAMPLES):
             name = " + ".join(part.rsplit("/")[-1] for part in file.split(" + "))
             example = " ||| ".join(clip(side, 60) for side in text.split(" ||| ")[:3])
             yield reason + remark, counts[reason.replace(" ", "_")], line, name, example
@@ -127,7 +127,7 @@ def _next_steps(cleaned: Cleaned, faults: pd.DataFrame) -> list[str]:
 
 def _draw(
     path: Path,
-    sets: dict[str, pd.DataFrame],
+    sets: dict[str, Selection],
     sizes: pd.DataFrame,
     faults: pd.DataFrame,
     summary: list[str],
@@ -166,11 +166,11 @@ def _draw(
                 page.text(x, y - 0.05, text, size=8.5, weight=weight, color=INK, in_layout=False)
             if is_heading:
                 page.axhline(y - 0.01, color=PALE, linewidth=0.8)
-        _draw_lengths(chart, {name: frame for name, frame in sets.items() if len(frame)})
+        _draw_lengths(chart, {name: pairs for name, pairs in sets.items() if pairs})
 
 
-def _draw_lengths(axes: Axes, sets: dict[str, pd.DataFrame]) -> None:
-    lengths = {name: frame["source"].str.len().to_numpy() for name, frame in sets.items()}
+def _draw_lengths(axes: Axes, sets: dict[str, Selection]) -> None:
+    lengths = {name: pairs.column("source_characters") for name, pairs in sets.items()}
     longest = int(max((np.quantile(each, 0.99) for each in lengths.values()), default=1))
     step = longest // 25 + 1
     edges = np.arange(0, longest + step + 1, step)

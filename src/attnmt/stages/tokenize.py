@@ -9,7 +9,6 @@ import numpy as np
 
 from attnmt import paths
 from attnmt.common.files import sha256, write_json
-from attnmt.common.folding import sentence_hashes
 from attnmt.common.pairs import read_pairs
 from attnmt.errors import UserError
 from attnmt.model import bundle
@@ -40,7 +39,8 @@ def write_inputs(clean: Path, out: Path, config: TokenizeConfig, parent: Bundle 
         raise UserError(f"tokenize.parent translates {names}, and this corpus has other languages")
     shutil.rmtree(out, ignore_errors=True)
     out.mkdir(parents=True)
-    tokenizer = prepare(clean, out, config, Tokenizer.load(parent.folder) if parent else None)
+    inherited = Tokenizer.load(parent.folder) if parent else None
+    tokenizer, hashes = prepare(clean, out, config, inherited)
     sizes = {"source_vocabulary": len(tokenizer.source), "target_vocabulary": len(tokenizer.target)}
     if parent:
         shutil.copytree(parent.folder, out / "parent")
@@ -55,8 +55,9 @@ def write_inputs(clean: Path, out: Path, config: TokenizeConfig, parent: Bundle 
         note = f", not {asked}: {why}" if asked not in (None, size) and not parent else ""
         print(f"The {key.replace('_', ' ')} has {size} entries{note}.", file=sys.stderr)
 
-    hashes = sentence_hashes(text for pair in read_pairs(clean / "train.tsv") for text in pair[:2])
-    np.save(out / bundle.TRAINED_ON, np.union1d(hashes, parent.trained_on() if parent else hashes))
+    hashes = np.concatenate([hashes, parent.trained_on()]) if parent else hashes
+    hashes.sort()  # np.unique would take several times the memory.
+    np.save(out / bundle.TRAINED_ON, hashes[np.r_[True, hashes[1:] != hashes[:-1]]])
     shutil.copyfile(clean / "dev.tsv", out / bundle.DEV)
     splits = {split: clean / f"{split}.tsv" for split in ("train", "dev", "test")}
     facts = {

@@ -16,7 +16,7 @@ from attnmt.common.folding import strip_accents
 from attnmt.common.pairs import Direction, Pair
 from attnmt.text.cooccurrence import count_cooccurrence, incidence
 from attnmt.text.lexicon import WORD, Lexicon, case_of
-from attnmt.text.placeholders import Term, find_whole
+from attnmt.text.placeholders import Term, find_whole, fold_case
 from attnmt.text.spans import find_spans, inside
 
 # A changed source and target, and the glossary terms to protect in that source.
@@ -155,8 +155,8 @@ class Augmenter:
     def _rename(self, pair: Pair, rng: Random) -> Pair | None:
         """Swap the names that both sides share for ones that nobody has, or for a link."""
         source, target = pair[:2]
-        for name in WORD.findall(pair.source):
-            shared = name.istitle() and name in pair.target and name.lower() not in pair.target
+        for name in filter(str.istitle, WORD.findall(pair.source)):
+            shared = name in pair.target and name.lower() not in pair.target
             once = len(name) > 2 and pair.source.count(name) == 1
             if shared and once and find_whole(name, pair.target):
                 parts = [self._new_name(rng) for _ in range(rng.choice((1, 1, 1, 2)))]
@@ -178,11 +178,12 @@ class Augmenter:
     def _terms(self, pair: Pair, least: float, phrases: bool = False) -> list[Term]:
         """The words, and with `phrases` the pairs of them, whose usual translation is there."""
         terms, within = [], inside(find_spans(pair.source))
+        target = fold_case(pair.target)
         for word in WORD.finditer(pair.source):
             if not within.isdisjoint(word.span()):
                 continue
             for translation, dice in self.dictionary.get(word[0].lower(), ()):
-                if dice > least and find_whole(translation, pair.target):
+                if dice > least and find_whole(fold_case(translation), target, any_case=False):
                     terms.append(Term(word.start(), word.end(), translation))
                     break
         for one, two in zip(terms.copy(), terms[1:] if phrases else (), strict=False):

@@ -1,7 +1,7 @@
 """Token ids on disk: all sentences end to end, and their lengths. Memory-mapped when read."""
 
+import struct
 from collections.abc import Sequence
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +11,15 @@ from attnmt.text.symbols import PAD
 _DTYPE = np.dtype("<i4")
 
 
-def pack_ids(name: str, rows: Sequence[list[int]]) -> list[tuple[str, bytes]]:
-    """What to append to each of the two files that `Ids` reads."""
-    parts = {"ids": chain.from_iterable(rows), "lengths": map(len, rows)}
-    return [(f"{name}.{part}", np.fromiter(x, _DTYPE).tobytes()) for part, x in parts.items()]
+def pack(ids: list[int]) -> bytes:
+    """Token ids as they are stored."""
+    return struct.pack(f"<{len(ids)}i", *ids)
+
+
+def pack_ids(name: str, rows: Sequence[bytes]) -> list[tuple[str, bytes]]:
+    """What to append to each of the two files that `Ids` reads, for these packed sentences."""
+    lengths = pack([len(row) // _DTYPE.itemsize for row in rows])
+    return [(f"{name}.ids", b"".join(rows)), (f"{name}.lengths", lengths)]
 
 
 class Ids:

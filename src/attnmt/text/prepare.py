@@ -12,7 +12,7 @@ from attnmt.common.pairs import Pair, read_pairs
 from attnmt.common.processes import usable_cores
 from attnmt.text.augment import Augmenter
 from attnmt.text.config import TokenizeConfig
-from attnmt.text.encode import SHARD, ShardEncoder, encode_views, plain_view, write_ids
+from attnmt.text.encode import SHARD, ShardEncoder, plain_view, write_ids
 from attnmt.text.lexicon import Lexicon
 from attnmt.text.symbols import language_tag
 from attnmt.text.tokenizer import Tokenizer
@@ -25,15 +25,19 @@ _MEASURED = 20_000
 _MOST_WORKERS = 4
 
 
-def prepare(clean: Path, out: Path, config: TokenizeConfig, parent: Tokenizer | None) -> Tokenizer:
-    """Write the tokenizer and ids to `out`. In `train`, row 2n is pair n and 2n+1 its variant."""
+def prepare(
+    clean: Path, out: Path, config: TokenizeConfig, parent: Tokenizer | None
+) -> tuple[Tokenizer, np.ndarray]:
+    """Write the tokenizer and ids to `out`. In `train`, row 2n is pair n and 2n+1 its variant.
+
+    Returns the tokenizer, and the hash of each sentence in train.
+    """
     sample, pairs = _sample(read_pairs(clean / "train.tsv"), random.Random(config.seed))
     tokenizer = parent or learn_tokenizer(sample, config)
     tokenizer.save(out)
     encoder = ShardEncoder(tokenizer, Augmenter(sample, tokenizer.lexicon), config.seed)
     workers = min(usable_cores(), _MOST_WORKERS, math.ceil(pairs / SHARD))
-    write_ids(clean, out, encoder, workers)
-    return tokenizer
+    return tokenizer, write_ids(clean, out, encoder, workers)
 
 
 def learn_tokenizer(pairs: list[Pair], config: TokenizeConfig) -> Tokenizer:
@@ -51,13 +55,18 @@ def learn_tokenizer(pairs: list[Pair], config: TokenizeConfig) -> Tokenizer:
     tokenizer = Tokenizer(vocabularies[0], vocabularies[1], lexicon, directions, 0, {})
 
     rows = rows[:: len(rows) // _MEASURED + 1] if len(languages) == 1 else rows
-    sources, targets = (np.array(list(map(len, side))) for side in encode_views(rows, tokenizer))
-    into = np.array([row[2] for row in rows])
-    ratios = {to: targets[into == to].sum() / sources[into == to].sum() for to in languages}
+    sources, ratios = [], {}
+    for to in languages:
+        some = [row for row in rows if row[2] == to]
+        lengths = list(map(len, tokenizer.encode_sources([row[0] for row in some], to)))
+        ratios[to] = sum(map(len, tokenizer.encode_targets([row[1] for row in some]))) / sum(
+            lengths
+        )
+        sources += lengths
     return replace(
         tokenizer,
         longest=int(np.percentile(sources, 99.9, method="higher")),
-        length_ratio={to: round(float(ratio), 3) for to, ratio in ratios.items()},
+        length_ratio={to: round(ratio, 3) for to, ratio in ratios.items()},
     )
 
 

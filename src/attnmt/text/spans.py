@@ -69,7 +69,9 @@ _ONE = (
     rf"(?:(?=[:`])(?:{_CODE_SPAN})|{EMOJI}|{_TEMPLATE}|[\p{{Sc}}\p{{No}}](?!\d)|{_STARTS_A_WORD}"
     rf"(?:{_LINK}|{_ADDRESS}|{_PATH}|{_DOTTED_NAME}|{_NAME}|{_AMOUNT})|\p{{Sc}})"
 )
-_SPAN = Pattern(_ONE)
+# Plain words, in which no span starts, are passed over at one go. U+2139 is a letter and an emoji.
+_WORDS = r"(?<!\S)(?:(?:[^\P{L}\u2139]++['’,-]?)++[.:;!?]?(?: |\Z))++"
+_WORDS_OR_SPAN = Pattern(rf"(?P<words>{_WORDS})|{_ONE}")
 # Most sentences have none of these, and so no span.
 _NEEDS_A_LOOK = re.compile(r"[^\w\s,.!?¿¡'\"-]|[\d_²³¹¼-¾⁰-₉⅐-⅟]|\.\w|--")
 _NUMBER = Pattern(r"[\P{L}--[\p{So}\p{Co}`{]]*\d[\P{L}--[\p{So}\p{Co}`{]]*", regex.V1)
@@ -87,7 +89,9 @@ def find_spans(text: str, joined: bool = True) -> list[tuple[int, int]]:
     if not _NEEDS_A_LOOK.search(text):
         return []
     spans: list[tuple[int, int]] = []
-    for match in _SPAN.finditer(text):
+    for match in _WORDS_OR_SPAN.finditer(text):
+        if match.start("words") >= 0:
+            continue
         start, end = match.span()
         if joined and spans and text[spans[-1][1] : start] in ("", " "):
             start = spans.pop()[0]

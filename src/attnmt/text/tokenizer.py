@@ -38,13 +38,14 @@ class Tokenizer:
     def targets(self) -> list[str]:
         return sorted({target for _, target in self.directions})
 
+    def tag(self, to: str) -> list[int]:
+        """What a source starts with, to be translated into `to`: nothing, if there is no choice."""
+        targets = self.targets
+        return [FIRST_PLACEHOLDER + len(PLACEHOLDERS) + targets.index(to)] if targets[1:] else []
+
     def encode_sources(self, texts: list[str], to: str) -> list[list[int]]:
         """Sources as the encoder reads them: language tag if needed, tokens, END."""
-        tag = (
-            [FIRST_PLACEHOLDER + len(PLACEHOLDERS) + self.targets.index(to)]
-            if len(self.targets) > 1
-            else []
-        )
+        tag = self.tag(to)
         return [tag + ids + [END] for ids in self.source.encode(texts)]
 
     def encode_protected(self, sources: Iterable[Protected], to: str) -> list[list[int]]:

@@ -77,6 +77,12 @@ class Vocabulary:
             for text in texts
         ]
 
+    def encode_one(self, text: str) -> list[int]:
+        """`encode` for one text, without the thread that SentencePiece starts for any list."""
+        if self.units == "words":
+            return self.encode([text])[0]
+        return self._processor.encode(text.replace(_SPACE, _TYPED_SPACE_SIGN))
+
     def decode(self, rows: Sequence[list[int]]) -> list[str]:
         texts = self._processor.decode(list(rows), num_threads=1) or [""] * len(rows)
         if self.units == "words":
