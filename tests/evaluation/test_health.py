@@ -104,7 +104,9 @@ def test_serving_far_below_training_is_traced_to_its_cause(check, answer, bare, 
 
 def test_a_training_score_that_entities_inflated_is_no_fault(check):
     escaped = {spanish: f"&quot;{english}&quot;" for spanish, english in ENGLISH.items()}
-    health = check(lambda text: escaped[text].replace(" the ", " "), escaped, trained=100.0)
+    health = check(
+        lambda text: escaped[text].replace(" the ", " this very old "), escaped, trained=100.0
+    )
     assert health.dev["bleu"] < 66 and health.faults == []
 
 
