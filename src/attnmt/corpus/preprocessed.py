@@ -3,7 +3,9 @@
 import html
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+from attnmt.common.languages import bleu_tokenizer
 
 # XML's five entities by name or number, and the bars and brackets that Moses escapes too.
 _ENTITY = re.compile(
@@ -37,3 +39,9 @@ def is_tokenised(texts: Iterable[str]) -> bool:
     text = "\n".join(texts)
     spaced = len(_SPACED_MARK.findall(text))
     return spaced >= _MIN_MARKS and spaced > 4 * len(_ATTACHED_MARK.findall(text))
+
+
+def fitting_tokenizer(references: Sequence[str], language: str) -> str:
+    """The language's tokenizer for BLEU, or `none` where it would split tokenised words again."""
+    tokenizer = bleu_tokenizer(language)
+    return "none" if tokenizer == "13a" and is_tokenised(references) else tokenizer

@@ -13,8 +13,7 @@ import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.metrics.base import Metric
 
-from attnmt.common.languages import bleu_tokenizer
-from attnmt.corpus.preprocessed import is_escaped, is_tokenised, unescape
+from attnmt.corpus.preprocessed import fitting_tokenizer, is_escaped, unescape
 from attnmt.evaluation.sentences import Sentence, rows_by
 
 SEED = 12345  # sacreBLEU's, so that the intervals are those of `sacrebleu --confidence`.
@@ -140,9 +139,3 @@ def _count(
         counts.update(zip(rows, found, strict=True))
         signatures[direction] = str(metric.get_signature())
     return Counts(metric, np.array([counts[row] for row in range(len(sentences))]), signatures)
-
-
-def fitting_tokenizer(references: Sequence[str], language: str) -> str:
-    """The language's tokenizer, or `none` where it would split tokenised words a second time."""
-    tokenizer = bleu_tokenizer(language)
-    return "none" if tokenizer == "13a" and is_tokenised(references) else tokenizer

@@ -6,8 +6,8 @@ import numpy as np
 from sacrebleu import BLEU
 from torch.utils.data import DataLoader
 
-from attnmt.common.languages import bleu_tokenizer
 from attnmt.common.pairs import Pair
+from attnmt.corpus.preprocessed import fitting_tokenizer
 from attnmt.decoding.batch import batches
 from attnmt.decoding.greedy import greedy
 from attnmt.decoding.torch_engine import TorchEngine
@@ -61,7 +61,7 @@ def dev_bleu(network: Network, data: ValidationData) -> float:
             for row, text in zip(rows, texts, strict=True):
                 outputs.append("".join(fill_placeholders(text, protected[row].values())[1]))
                 references.append(pairs[row].target)
-        metric = BLEU(tokenize=bleu_tokenizer(to), force=True)
+        metric = BLEU(tokenize=fitting_tokenizer(references, to), force=True)
         scores.append(metric.corpus_score(outputs, [references]).score)
     return float(np.mean(scores))
 
