@@ -90,6 +90,7 @@ def _cache_key(outputs: Outputs) -> str | None:
     root = paths.project_root()
     if (
         os.environ.get("MLFLOW_TRACKING_URI")
+        or os.environ.get("MLFLOW_REGISTRY_URI")
         or runs.current_study()
         or not (root / DATABASE).exists()
     ):

@@ -1,5 +1,7 @@
 """The MLflow store: SQLite in the project, unless MLFLOW_TRACKING_URI names another.
 
+The registry is in the same store, unless MLFLOW_REGISTRY_URI names another.
+
 MLflow reads its settings on import and takes over a second to import, so this package imports it
 only inside functions, after `open_store`.
 """
@@ -61,10 +63,18 @@ class Store:
     client: MlflowClient
     uri: str
     database: Path | None
+    registry_uri: str | None = None
 
     @property
     def is_server(self) -> bool:
-        return self.uri.startswith(("http://", "https://"))
+        """Whether a server or a hosted service keeps the runs, and so places their files itself."""
+        return is_remote(self.uri)
+
+    @property
+    def experiment(self) -> str:
+        """The experiment's name. A hosted service may want its own form, such as a path."""
+        is_hosted = self.is_server and not is_http(self.uri)
+        return (is_hosted and os.environ.get("MLFLOW_EXPERIMENT_NAME")) or EXPERIMENT
 
     @property
     def is_read_only(self) -> bool:
@@ -97,21 +107,35 @@ class Store:
 
     def experiment_id(self) -> str:
         """The experiment that holds our runs, made on first use."""
-        if (experiment := self.client.get_experiment_by_name(EXPERIMENT)) is None:
+        name = self.experiment
+        if (experiment := self.client.get_experiment_by_name(name)) is None:
             with self.lock("experiment"):
-                if (experiment := self.client.get_experiment_by_name(EXPERIMENT)) is None:
+                if (experiment := self.client.get_experiment_by_name(name)) is None:
                     home = self.database.parent if self.database else project_root()
                     return self.client.create_experiment(
-                        EXPERIMENT,
+                        name,
                         artifact_location=None if self.is_server else _artifact_location(home),
                         tags={"mlflow.experimentKind": "custom_model_development"},
                     )
         if experiment.lifecycle_stage == "deleted":
             raise UserError(
-                f"the MLflow experiment {EXPERIMENT!r} was deleted; bring it back with "
+                f"the MLflow experiment {name!r} was deleted; bring it back with "
                 f"`mlflow experiments restore -x {experiment.experiment_id}`"
             )
         return experiment.experiment_id
+
+
+def is_http(uri: str) -> bool:
+    return uri.lower().startswith(("http://", "https://"))
+
+
+def is_remote(uri: str) -> bool:
+    """Whether `uri` names a server or a hosted service, and not a database or a folder."""
+    from mlflow.store.db.db_types import DATABASE_ENGINES
+    from mlflow.utils.uri import get_uri_scheme
+
+    is_bare_name = uri in ("databricks", "databricks-uc", "uc")
+    return is_bare_name or get_uri_scheme(uri) not in ("", "file", *DATABASE_ENGINES)
 
 
 @contextmanager
@@ -120,16 +144,24 @@ def open_store(create: bool = False) -> Iterator[Store]:
     for key, value in MLFLOW_DEFAULTS.items():
         os.environ.setdefault(key, value)
     from mlflow import MlflowClient, MlflowException
+    from mlflow.tracking.registry import UnsupportedModelRegistryStoreURIException
     from requests import RequestException
-    from sqlalchemy import make_url
     from sqlalchemy.exc import SQLAlchemyError
 
     logging.getLogger("mlflow.store.db.utils").addFilter(_has_no_traceback)
-    uri = os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{DATABASE}"
+    registry = os.environ.get("MLFLOW_REGISTRY_URI") or None
+    uri = os.environ.get("MLFLOW_TRACKING_URI") or _default_uri(None if create else registry)
+
+    def failure(what: str) -> UserError:
+        apart = f", with its registry at {registry}," if registry not in (None, uri) else ""
+        return UserError(redact(f"the MLflow store at {uri}{apart} {what}"))
+
     try:
         database = None
+        if registry and registry.startswith("sqlite:"):
+            registry = _sqlite_uri(_database_of(registry))
         if uri.startswith("sqlite:"):
-            database = (project_root() / (make_url(uri).database or "")).resolve()
+            database = _database_of(uri)
             _restore_if_lost(database)
             if not _exists(database):
                 if not create:
@@ -138,15 +170,33 @@ def open_store(create: bool = False) -> Iterator[Store]:
             if _is_writable(database):
                 _follow_move(database)
             uri = _sqlite_uri(database)
-        store = Store(MlflowClient(uri, registry_uri=uri), uri, database)
+        store = Store(MlflowClient(uri, registry), uri, database, registry)
         try:
             yield store
         finally:
             store.back_up()
     except (MlflowException, RequestException, SQLAlchemyError, sqlite3.Error) as error:
-        raise UserError(redact(f"the MLflow store at {uri} failed: {_cause(error)}")) from None
+        if any(isinstance(x, UnsupportedModelRegistryStoreURIException) for x in _chain(error)):
+            raise failure(
+                "has a URI that MLflow does not know. Correct it, or install the service's "
+                "plug-in, such as azureml-mlflow or sagemaker-mlflow"
+            ) from None
+        raise failure(f"failed: {_cause(error)}") from None
     except ModuleNotFoundError as error:
-        raise UserError(redact(f"the MLflow store at {uri} needs {error.name}")) from None
+        raise failure(f"needs {error.name}") from None
+
+
+def _default_uri(registry: str | None) -> str:
+    """The project's database or, to read where there is none, the registry that was named."""
+    has_own = any((project_root() / name).exists() for name in (DATABASE, ARTIFACTS))
+    return registry if registry and not has_own else f"sqlite:///{DATABASE}"
+
+
+def _database_of(uri: str) -> Path:
+    """The file of a SQLite URI. A relative path starts from the project's root."""
+    from sqlalchemy import make_url
+
+    return (project_root() / (make_url(uri).database or "")).resolve()
 
 
 def _has_no_traceback(record: logging.LogRecord) -> bool:
@@ -154,10 +204,15 @@ def _has_no_traceback(record: logging.LogRecord) -> bool:
     return not record.exc_info
 
 
+def _chain(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__ or error.__context__
+
+
 def _cause(error: BaseException) -> str:
     """The innermost error, such as "Connection refused", without the layers around it."""
-    while inner := error.__cause__ or error.__context__:
-        error = inner
+    *_, error = _chain(error)
     return str(error).partition("\n")[0][:500] or type(error).__name__
 
 

@@ -21,7 +21,7 @@ from starlette.routing import Route
 from attnmt.errors import UserError
 from attnmt.paths import project_root
 from attnmt.tracking.overview import refresh_overview
-from attnmt.tracking.store import ARTIFACTS, Store, open_store
+from attnmt.tracking.store import ARTIFACTS, Store, is_remote, open_store
 from attnmt.tracking.ui import HOST
 
 # The page keeps these in the browser. What the user has chosen is left alone.
@@ -55,6 +55,8 @@ def serve(store: Store, listener: socket.socket) -> None:
     from mlflow.server import constants
 
     os.environ[constants.BACKEND_STORE_URI_ENV_VAR] = store.uri
+    if store.registry_uri and not is_remote(store.registry_uri):
+        os.environ[constants.REGISTRY_STORE_URI_ENV_VAR] = store.registry_uri
     os.environ[constants.ARTIFACT_ROOT_ENV_VAR] = (project_root() / ARTIFACTS).as_uri()
     os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
     from mlflow.server import app as flask_app
