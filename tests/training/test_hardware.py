@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-import threading
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -15,6 +15,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from attnmt import Translator, UserError
 from attnmt.common import processes
 from attnmt.decoding.devices import device_lock
+from attnmt.decoding.onnx_engine import OnnxEngine
+from attnmt.inference import loaded
 from attnmt.model.network import Network
 from attnmt.model.protocol import BeamLayout
 from attnmt.training import loss
@@ -144,11 +146,16 @@ def test_mps_is_refused_where_there_is_none(monkeypatch, tiny_model):
         Translator(tiny_model, device="mps")
 
 
-def test_threads_take_turns_on_mps():
-    meeting = threading.Barrier(2, timeout=0.2)
-    pool = processes.Pool(None, object, 2, device_lock("mps"))
-    with pytest.raises(threading.BrokenBarrierError):
-        list(pool.map(lambda *_: meeting.wait(), range(2)))
+@pytest.mark.parametrize("count", [1, 3000])
+def test_threads_take_turns_on_mps(monkeypatch, tiny_model, count):
+    monkeypatch.setattr(loaded, "choose_engine", lambda bundle, *_: OnnxEngine(bundle.folder))
+    monkeypatch.setattr(processes.Pool, "start", lambda *_, **__: None)
+    translator = Translator(tiny_model, device="mps")
+    step, held = OnnxEngine.step, []
+    lock = device_lock("mps")
+    monkeypatch.setattr(OnnxEngine, "step", lambda *x: held.append(lock._is_owned()) or step(*x))
+    translator.translate(["Veo el gato."] * count)
+    assert held and all(held)
 
 
 class Recorder(TorchDispatchMode):
@@ -163,18 +170,23 @@ class Recorder(TorchDispatchMode):
         return result
 
 
-def without_an_mps_kernel(operators):
-    """Those that torch's own table of kernels has only for other devices."""
+@cache
+def kernel_table():
     table = Path(torchgen.__file__).parent / "packaged/ATen/native/native_functions.yaml"
     entries = yaml.load(table.read_bytes(), yaml.CSafeLoader)
-    named = {entry["func"].partition("(")[0]: entry for entry in entries}
-    lacking = set()
+    return {entry["func"].partition("(")[0]: entry for entry in entries}
+
+
+def without_an_mps_kernel(operators):
+    """Those that torch's own table of kernels has only for other devices."""
+    named, lacking = kernel_table(), set()
     for name in (name.removeprefix("aten::") for name in operators if name.startswith("aten::")):
         delegate = named.get(named[name].get("structured_delegate"), {})
         backends = str([*named[name].get("dispatch", ()), *delegate.get("dispatch", ())])
         if backends != "[]" and "MPS" not in backends and "Composite" not in backends:
             lacking.add(name)
-    return lacking
+    # MPS has its own kernel behind scaled_dot_product_attention.
+    return {name for name in lacking if not name.startswith("_scaled_dot_product")}
 
 
 def test_every_network_uses_only_what_mps_has(monkeypatch):
@@ -190,7 +202,17 @@ def test_every_network_uses_only_what_mps_has(monkeypatch):
                 build_optimizer(network, config, False).step()
             memory, state = network.eval().encode(tokens, tokens)
             network.step(rows, memory, state, BeamLayout(rows[:, None], rows))
-    # MPS has its own kernel behind scaled_dot_product_attention.
-    used = {name for name in recorder.operators if "_for_cpu" not in name}
-    assert without_an_mps_kernel(used | {"aten::mkldnn_rnn_layer"}) == {"mkldnn_rnn_layer"}
+    planted = recorder.operators | {"aten::mkldnn_rnn_layer"}
+    assert without_an_mps_kernel(planted) == {"mkldnn_rnn_layer"}
+    assert torch.float32 in recorder.types and torch.float64 not in recorder.types
+
+
+@pytest.mark.parametrize("decoding", [{"beam": 1}, {"beam": 3}, {"temperature": 0.8}])
+def test_search_uses_only_what_mps_has(monkeypatch, tiny_model, decoding):
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
+    translator = Translator(tiny_model, exact=True, glossary={"gato": "tomcat"}, **decoding)
+    with Recorder() as recorder:
+        translator.details(["Veo el gato.", "Xiomara compra 3847 libros."], attention=True)
+        translator.score(["Veo el gato."], ["I see the cat."])
+    assert without_an_mps_kernel(recorder.operators) == set()
     assert torch.float32 in recorder.types and torch.float64 not in recorder.types

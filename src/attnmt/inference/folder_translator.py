@@ -139,7 +139,8 @@ class FolderTranslator:
         if size >= _HUGE:
             pool.start()
         if len(chunks) < 2:
-            found = function(pool.state, items)
+            with pool.guard:
+                found = function(pool.state, items)
         else:
             parts = pool.map(function, ([items[row] for row in rows.tolist()] for rows in chunks))
             shuffled = [result for part in parts for result in part]
