@@ -5,8 +5,16 @@ PY := "$(CURDIR)/.venv/bin/python"
 UV := $(if $(shell command -v uv),uv,.uv/bin/uv)
 MINOR := -c 'import sys; print(*sys.version_info[:2], sep=".")'
 WANTED := $(strip $(shell $(if $(PYTHON),"$(PYTHON)" $(MINOR),tr -d '\r' < .python-version)))
+# torch's CUDA packages take 5 GB, so they are left out on a Linux machine without NVIDIA's driver.
+# `make TORCH=cuda` takes them anyway, as a cluster's login node should.
+NVIDIA := /dev/nvidiactl /usr/lib/wsl/lib/libcuda.so.1
+TORCH := $(if $(wildcard $(NVIDIA)),cuda,cpu)
+ifeq ($(filter $(TORCH),cpu cuda),)
+$(error TORCH must be cpu or cuda)
+endif
+INSTALL = $(UV) pip install --python $(PY) --constraint constraints.txt
 # An editable install holds this folder's path, so a moved folder is installed again.
-INSTALLED := .venv/installed-$(firstword $(shell pwd -P | cksum))
+INSTALLED := .venv/installed-$(TORCH)-$(firstword $(shell pwd -P | cksum))
 
 .PHONY: help demo run test test-slow test-model lint bench gpu-check
 
@@ -49,8 +57,22 @@ gpu-check: $(if $(HOST_PYTHON),,$(INSTALLED)-base) ## check and time a GPU, on D
 $(INSTALLED)-dev: EXTRAS := [dev]
 $(INSTALLED)-slow: EXTRAS := [dev,slow-tests]
 $(INSTALLED)-bench: EXTRAS := [bench]
-$(addprefix $(INSTALLED)-,base dev slow bench): pyproject.toml constraints.txt .venv/pyvenv.cfg | $(UV)
-	$(UV) pip install --python $(PY) --constraint constraints.txt --editable '.$(EXTRAS)'
+$(addprefix $(INSTALLED)-,base dev slow bench): pyproject.toml .venv/torch-$(TORCH) | $(UV)
+	$(INSTALL) --compile-bytecode --editable '.$(EXTRAS)'
+	@touch $@
+
+# The install above keeps a torch that it finds, and else takes the default build. On macOS that is
+# the only one. The dry run finds out in seconds whether the CPU build can be had.
+CPU_TORCH = $(INSTALL) --no-deps --torch-backend cpu torch
+.venv/torch-cpu: constraints.txt .venv/pyvenv.cfg | $(UV)
+ifeq ($(shell uname),Linux)
+	@UV_HTTP_RETRIES=0 timeout 20 $(CPU_TORCH) --dry-run 2> /dev/null && $(CPU_TORCH) || \
+		echo "torch's CPU build cannot be fetched, so the default one is installed: 5 GB more."
+endif
+	@touch $@
+
+.venv/torch-cuda: constraints.txt .venv/pyvenv.cfg | $(UV)
+	$(if $(wildcard .venv/lib/*/site-packages/torch-*+cpu.dist-info),$(UV) pip uninstall --python $(PY) torch)
 	@touch $@
 
 # A .venv of another Python is replaced. uv fetches the one that is wanted, if it is missing.

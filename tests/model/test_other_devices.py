@@ -1,6 +1,5 @@
 """What a GPU would refuse or be slowed by, checked on fake tensors of another device."""
 
-import sys
 from contextlib import nullcontext
 
 import pytest
@@ -76,8 +75,8 @@ def test_a_planted_fault_is_caught(monkeypatch, fault, message):
 def test_a_gpu_that_cannot_be_used_is_named_with_the_reason(monkeypatch, tmp_path, capsys):
     monkeypatch.setattr(accelerators, "_DRIVERS", [tmp_path])
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    monkeypatch.setitem(sys.modules, "torch", None)
+    monkeypatch.setattr(torch, "__version__", "2.16.0+cpu")
     assert hardware.choose_hardware(TrainConfig()).device == "cpu"
-    assert "the GPU cannot be used: torch is not installed" in capsys.readouterr().err
-    with pytest.raises(UserError, match="torch is not installed"):
+    assert "the GPU cannot be used: torch is the build for CPUs only" in capsys.readouterr().err
+    with pytest.raises(UserError, match="make TORCH=cuda"):
         hardware.choose_hardware(TrainConfig(device="cuda"))

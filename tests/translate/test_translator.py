@@ -217,7 +217,7 @@ def test_auto_is_the_cpu_and_cuda_says_why_it_cannot_be_had(tiny_model, monkeypa
     monkeypatch.setattr(accelerators, "_DRIVERS", [tiny_model])
     monkeypatch.setitem(sys.modules, "torch", None)
     assert Translator(tiny_model).translate("Ana vive en Lima.") == "Ana lives in Lima."
-    with pytest.raises(UserError, match="no GPU can be used: torch is not installed"):
+    with pytest.raises(UserError, match="cuda needs torch.*pip install"):
         Translator(tiny_model, device="cuda")
 
 

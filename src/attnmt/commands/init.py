@@ -4,6 +4,8 @@ import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from attnmt.errors import require_library
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="made if it is missing")
@@ -15,6 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    require_library("dvc", "a project")
     from attnmt.project.create import create_project
     from attnmt.project.upgrade import upgrade_project
 

@@ -13,7 +13,7 @@ from attnmt.commands.options import add_model_options
 from attnmt.commands.streams import line_batches, write_lines
 from attnmt.documents import FORMATS, MAX_BYTES, translate_document
 from attnmt.documents.files import format_of, plan_outputs, read, refuse_overwriting, writing
-from attnmt.errors import UserError
+from attnmt.errors import UserError, require_library
 
 if TYPE_CHECKING:
     from attnmt.inference.parts import Format
@@ -64,6 +64,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.attention:
+        require_library("matplotlib", "--attention")
     inputs = named_files(args)
     names_folder = args.output and (args.output.endswith("/") or Path(args.output).is_dir())
     if len(inputs) > 1 or any(map(Path.is_dir, inputs)) or (inputs and names_folder):

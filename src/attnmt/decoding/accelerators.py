@@ -2,7 +2,6 @@
 
 import os
 import warnings
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -24,8 +23,6 @@ def why_no_cuda() -> str | None:
 
     It runs a kernel, since torch calls a card available even if it is too old for this build.
     """
-    if not find_spec("torch"):  # A registered model's own environment has none.
-        return "torch is not installed"
     import torch
 
     if torch.__version__.endswith("+cpu"):
@@ -45,8 +42,6 @@ def why_no_cuda() -> str | None:
 
 def why_no_mps() -> str | None:
     """The reason why torch cannot compute on Apple's GPU, or None if it can."""
-    if not find_spec("torch"):
-        return "torch is not installed"
     import torch
 
     if not torch.backends.mps.is_built():

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from attnmt.common.processes import limit_threads
 from attnmt.decoding.accelerators import DEVICES, why_unusable
 from attnmt.decoding.engine import Engine
-from attnmt.errors import UserError
+from attnmt.errors import UserError, require_library
 from attnmt.model import onnx_format
 from attnmt.model.bundle import Bundle
 
@@ -27,9 +27,12 @@ def choose_engine(bundle: Bundle, device: str, exact: bool) -> Engine:
     if device not in DEVICES:
         raise UserError(f"device must be one of {', '.join(DEVICES)}, not {device}")
     device = "cpu" if device == "auto" else device
+    needs_torch = device != "cpu" or exact
+    if needs_torch:
+        require_library("torch", "exact decoding" if device == "cpu" else f"the device {device}")
     if reason := why_unusable(device):
         raise UserError(f"device is {device}, but no GPU can be used: {reason}")
-    if device != "cpu" or exact:
+    if needs_torch:
         from attnmt.decoding.torch_engine import TorchEngine
         from attnmt.model.weights import load_network
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from attnmt import paths
-from attnmt.errors import UserError
+from attnmt.errors import UserError, require_library
 
 DVC = (sys.executable, "-m", "dvc")
 _LOCKS = Path(".dvc/tmp")
@@ -23,6 +23,7 @@ def dvc_environment() -> dict[str, str]:
 
 
 def require_project() -> Path:
+    require_library("dvc", "the pipeline")
     root = paths.project_root()
     if not (root / paths.PIPELINE).is_file():
         raise UserError(f"{root} is not in a project: `attnmt init DIR` lays one out")

@@ -7,7 +7,7 @@ from pathlib import Path
 from attnmt import paths
 from attnmt.common.credentials import redact
 from attnmt.common.dvc_lock import model_has_hash, recorded_hash
-from attnmt.errors import UserError
+from attnmt.errors import UserError, require_library
 
 _REGISTERED = re.compile(r"models:/.+|@[\w-]+|\d+")
 
@@ -19,9 +19,14 @@ def is_registered(ref: str | int | Path) -> bool:
     return isinstance(ref, int)
 
 
+def require_registry(ref: str | int | Path) -> None:
+    require_library("mlflow", f"{redact(str(ref))} is not a folder but a registered version, so it")
+
+
 def locate(ref: str | int | Path) -> Path:
     """A folder, or else a registered version: `@champion`, `3` or a `models:/` URI."""
     if is_registered(ref):
+        require_registry(ref)
         from attnmt.tracking.registry import fetch
 
         return fetch(str(ref))

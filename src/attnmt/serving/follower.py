@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from attnmt.errors import UserError
-from attnmt.project.references import is_registered, locate
+from attnmt.project.references import is_registered, locate, require_registry
 from attnmt.serving.sentences import SentenceTranslator
 
 if TYPE_CHECKING:
@@ -45,6 +45,7 @@ class Follower:
         if not is_registered(ref):
             self.served = self._load(locate(ref), None)
         else:
+            require_registry(ref)
             from attnmt.tracking import registry  # Serving a folder needs no MLflow.
 
             version = registry.resolve(ref)

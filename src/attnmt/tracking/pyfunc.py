@@ -10,13 +10,14 @@ from attnmt.decoding.config import DecodeConfig
 from attnmt.inference.folder_translator import FolderTranslator
 from attnmt.model.bundle import DECODING, Bundle
 
-# All that translating on a CPU imports, beside attnmt's own code, which the version carries.
+# All that a pyfunc and translating on a CPU import, beside attnmt's code, which a version carries.
 REQUIREMENTS = [
     "babel",
     "langcodes",
-    "mlflow",
+    "mlflow-skinny",
     "numpy",
     "onnxruntime",
+    "pandas",
     "pydantic",
     "regex",
     "ruamel.yaml",
