@@ -118,6 +118,7 @@ def test_each_script_keeps_its_own_form(monkeypatch, corpus):
         ('Mira <a href="x">aquí. Ven</a> ya.', ["Mira aquí.", "Ven ya."]),
         ("Veo&nbsp;el gato.\\nVen a C:\\nuevo.", ["Veo el gato.", "Ven a C:\\nuevo."]),
         ("No sé. Veo el gato. veo la casa.", ["No sé.", "Veo el gato.", "veo la casa."]),
+        ("@ana Veo el gato.", ["Veo el gato."]),
         ("Nota: veo el gato.", ["Nota:", "veo el gato."]),
         ("Ana vive en\nLima.\n> Veo el\n> gato.", ["Ana vive en Lima.", "Veo el gato."]),
         ("veo el gato\nveo mi casa\nveo un coche", ["veo el gato", "veo mi casa", "veo un coche"]),
@@ -149,6 +150,10 @@ def test_text_is_cut_into_sentences(copy, text, segments):
 )
 def test_html_comes_back_to_the_letter(copy, page):
     assert copy(page, is_html=True) == page
+
+
+def test_a_character_reference_of_any_length_is_read(copy):
+    assert copy(f"Veo &#{'9' * 5000}; ya.", is_html=True).startswith("Veo ")
 
 
 def test_what_the_network_writes_stays_text_in_html(monkeypatch):

@@ -1,12 +1,14 @@
-"""Tells whether the arguments of `attnmt translate` are sentences or files."""
+"""Tells what `attnmt translate` was given: sentences, files, or a document in a pipe."""
 
 import argparse
 import os
 import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from attnmt.documents import FORMATS
 from attnmt.errors import UserError
-from attnmt.fileformats.known import format_by_name
+from attnmt.fileformats.known import HEAD_BYTES, format_by_name, identify
 
 # One word with a suffix, or a path. Not 3.14, y/o, a link, an address or Hola.Adiós.
 _FILE_NAME = re.compile(r"[^\s:@]*[^\s:@.]\.[a-z][a-z\d]{1,7}|(?:~|\.{0,2})/\S+|\S+/")
@@ -33,3 +35,14 @@ def named_files(args: argparse.Namespace) -> list[Path]:
             "Give files or sentences, not both: sentences can also be piped in"
         )
     return list(map(Path, texts)) if are_files else []
+
+
+def unless_document(batches: Iterable[list[str]]) -> Iterator[list[str]]:
+    """The lines of standard input, which are refused if they start as a known format does."""
+    for number, lines in enumerate(batches):
+        if not number and (found := identify("", "\n".join(lines).encode()[:HEAD_BYTES])):
+            remedy = f"add --as {found.key}" if found.key in FORMATS else "it cannot be translated"
+            raise UserError(
+                f"standard input is {found.what}: {remedy}. If it is lines of text, add --as txt"
+            )
+        yield lines

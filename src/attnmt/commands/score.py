@@ -2,18 +2,21 @@
 
 import argparse
 from collections.abc import Iterator
+from pathlib import Path
 
 from attnmt.commands.options import add_columns, add_model_options
 from attnmt.commands.streams import line_batches, write_lines
 from attnmt.common.pairs import Directions
+from attnmt.documents.files import read
 from attnmt.errors import UserError
+from attnmt.fileformats.known import HEAD_BYTES, identify
 
 _CORPUS_BATCH = 10_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "files", nargs="*", metavar="FILE", help="lines of source, tab, target (default: stdin)"
+        "files", nargs="*", metavar="FILE", help="a corpus, or lines of source, tab, target"
     )
     add_columns(parser, "read FILE as a corpus in any format, with columns in these languages")
     add_model_options(parser)
@@ -26,7 +29,7 @@ def run(args: argparse.Namespace) -> None:
 
     exact = {"exact": True} if args.exact else {}
     translator = Translator(args.model, device=args.device, glossary=None, **exact)
-    if args.columns:
+    if args.columns or any(map(_is_corpus, args.files)):
         batches = _corpus_lines(args, translator.directions(args.to), MAX_SCORED_CHARACTERS)
     else:
         batches = _plain_lines(args, MAX_SCORED_CHARACTERS)
@@ -34,6 +37,14 @@ def run(args: argparse.Namespace) -> None:
         pairs = [line.split("\t") for line in lines if line.strip()]
         scores = iter(translator.score([p[0] for p in pairs], [p[1] for p in pairs], args.to))
         write_lines(f"{next(scores):.4f}\t{line}" if line.strip() else line for line in lines)
+
+
+def _is_corpus(name: str) -> bool:
+    """Whether this is a folder, or a file in a known format and so not plain lines."""
+    if not (path := Path(name)).is_file():
+        return path.is_dir()
+    found = identify(name, head := read(path, HEAD_BYTES))
+    return found is not None and not (found.key == "csv" and b"\t" in head)
 
 
 def _plain_lines(args: argparse.Namespace, longest: int) -> Iterator[list[str]]:
@@ -62,6 +73,7 @@ def _corpus_lines(
 ) -> Iterator[list[str]]:
     from attnmt.corpus.read import read_corpus
 
-    pairs = read_corpus(args.files, args.columns, args.encoding, directions, longest)
+    columns = args.columns or directions[0]
+    pairs = read_corpus(args.files, columns, args.encoding, directions, longest)
     for start in range(0, len(pairs), _CORPUS_BATCH):
         yield [f"{pair.source}\t{pair.target}" for pair in pairs[start : start + _CORPUS_BATCH]]

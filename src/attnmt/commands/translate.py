@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from attnmt.commands.inputs import named_files
+from attnmt.commands.inputs import named_files, unless_document
 from attnmt.commands.options import add_model_options
 from attnmt.commands.streams import line_batches, write_lines
 from attnmt.documents import FORMATS, MAX_BYTES, translate_document
@@ -189,6 +189,7 @@ def _translate_lines(
     batches: Iterable[list[str]]
     if path or not _has_sentences(args):
         batches = line_batches(str(path) if path else None, args.encoding, MAX_CHARACTERS)
+        batches = batches if path or args.file_format else unless_document(batches)
     else:
         batches = [list(map(_as_text, args.text))]
 

@@ -191,8 +191,8 @@ def _pieces(container: Element) -> tuple[list[Piece], Element | None]:
     def set_look(look: object, own: Element | None = None) -> None:
         nonlocal current
         if look != current:
-            pieces.extend([Code("close", _Look(None))] * (current != usual))
-            pieces.extend([Code("open", _Look(own))] * (look != usual))
+            pieces.extend([Code("close", _Look(None), _like(current))] * (current != usual))
+            pieces.extend([Code("open", _Look(own), _like(look))] * (look != usual))
             current = look
 
     for item in _with_fields(items):
@@ -206,6 +206,11 @@ def _pieces(container: Element) -> tuple[list[Piece], Element | None]:
         pieces += found
     set_look(usual)
     return pieces, properties
+
+
+def _like(look: object) -> str:
+    """An exponent or an index stays with the word before it, as a <sup> does."""
+    return "sup" if "superscript" in str(look) or "subscript" in str(look) else "g"
 
 
 def _with_fields(items: list[_Item]) -> Iterator[_Item | Code]:

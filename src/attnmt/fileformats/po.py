@@ -62,7 +62,7 @@ class _Collector(Catalog):
 
 def declared_encoding(head: bytes, default: str) -> str:
     """The charset in the header. A template has none."""
-    found = re.search(rb'(?im)^"Content-Type:[^\n]*charset=([\w.:-]+)', head)
+    found = re.search(rb'(?i)(?:"|\\n)Content-Type:[^\n]*?charset=([\w.:-]+)', head)
     try:
         return codecs.lookup(found[1].decode()).name if found else default
     except LookupError:

@@ -1,5 +1,6 @@
 """Word alignments, from the attention between tokens: for readers, and for putting tags back."""
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -150,21 +151,21 @@ def _token_shares(
     The two texts are given in corresponding parts, and `ends` says where each token ends in the
     inner one. Where a part's two forms differ in length, its tokens share all its words.
     """
-    word_at = np.full(sum(map(len, outer)) + 1, -1)
+    word_at = [-1] * (sum(map(len, outer)) + 1)
     for number, (start, end) in enumerate(spans):
-        word_at[start:end] = number
+        word_at[start:end] = [number] * (end - start)
     inner_ends, outer_ends = (list(accumulate(map(len, parts))) for parts in (inner, outer))
 
     shares = np.zeros((len(ends), len(spans)), np.float32)
     for token, end in enumerate(ends):
-        part = min(int(np.searchsorted(inner_ends, end)), len(inner) - 1)
+        part = min(bisect_left(inner_ends, end), len(inner) - 1)
         stop = outer_ends[part]
         start = stop - len(outer[part])
         if len(inner[part]) == len(outer[part]):
             stop -= inner_ends[part] - end
             start = max(start, stop - max(1, end - (ends[token - 1] if token else 0)))
-        covered = word_at[start:stop]
-        shares[token, covered[covered >= 0]] = 1
+        for word in set(word_at[start:stop]) - {-1}:
+            shares[token, word] = 1
     return shares / np.maximum(shares.sum(1, keepdims=True), 1)
 
 

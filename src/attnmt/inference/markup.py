@@ -110,7 +110,8 @@ def take_off_markup(
 
 def _tokens(text: str, is_html: bool) -> Iterator[_Token]:
     done = 0
-    in_code = inside(x for x in find_spans(text, False) if _IS_CODE.search(text, *x))
+    spans = find_spans(text, False) if not is_html and _IS_CODE.search(text) else []
+    in_code = inside(x for x in spans if _IS_CODE.search(text, *x))
     in_tables = inside((row.start(), row.end() + 1) for row in _TABLE_ROW.finditer(text))
     for match in (_IN_HTML if is_html else _IN_TEXT).finditer(text):
         is_text = match.lastgroup == "bar" and match.end() not in in_tables
