@@ -3,7 +3,7 @@
 # Every setting of the pipeline. Edit this file and run `dvc repro`, or use `attnmt run -S`.
 
 corpus:
-  # A URL, a path, {en: FILE, es: FILE} for parallel files, `synthetic`, or a list of those.
+  # A URL, a file, a folder, {en: FILE, es: FILE} for parallel files, `synthetic`, or a list of those.
   source: https://storage.googleapis.com/download.tensorflow.org/data/spa-eng.zip
   dev: null                 # your own dev set, in the same forms; null splits one off
   test: null                # your own test set; several are each {name: NAME, path: FILE}
