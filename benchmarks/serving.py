@@ -1,4 +1,4 @@
-"""Throughput of `attnmt serve` with 1 client, with 32, and on lists of sentences.
+"""Throughput of `attnmt serve`, and how long one line waits behind abandoned requests.
 
     python benchmarks/serving.py MODEL SENTENCES_FILE
 
@@ -13,7 +13,7 @@ import statistics
 import subprocess
 import sys
 import time
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
 from random import Random
 
@@ -25,6 +25,7 @@ from attnmt.serving.access import KEY_VARIABLE
 from attnmt.serving.limits import MAX_CHARACTERS, MAX_TEXTS
 
 CLIENTS = 32
+ABANDONED, LONG_CHARACTERS = 6, 99_000
 
 Exchange = tuple[bytes, list[str]]  # A request, and the translations that it must get.
 
@@ -36,6 +37,41 @@ def exchange(translator: Translator, sentences: list[str], expected: list[str]) 
     return f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body, expected
 
 
+async def ask(reader: asyncio.StreamReader, writer: asyncio.StreamWriter, asked: Exchange) -> int:
+    """Send a request, check its reply, and count its texts."""
+    request, expected = asked
+    writer.write(request)
+    head = await reader.readuntil(b"\r\n\r\n")
+    length = int(head.partition(b"content-length:")[2].partition(b"\r\n")[0])
+    reply = json.loads(await reader.readexactly(length))
+    if reply.get("translatedText") != expected:
+        raise UserError(f"expected {expected!r:.200}, but the server sent {reply!r:.200}")
+    return len(expected)
+
+
+async def latency(port: int, asked: Exchange) -> float:
+    start = time.perf_counter()
+    reader, writer = await asyncio.open_connection("127.0.0.1", port)
+    await ask(reader, writer, asked)
+    writer.close()
+    return time.perf_counter() - start
+
+
+async def behind_abandoned(port: int, long: Exchange, line: Exchange) -> tuple[float, float]:
+    """The seconds of a long request alone, and of a line once six such have been abandoned."""
+    alone = await latency(port, long)
+    writers = [(await asyncio.open_connection("127.0.0.1", port))[1] for _ in range(ABANDONED)]
+    for writer in writers:
+        writer.write(long[0])
+        await writer.drain()
+    await asyncio.sleep(alone / 10)  # The first of them is under way by then.
+    for writer in writers:
+        writer.close()
+    waited = await latency(port, line)
+    await latency(port, long)  # Nothing is left running after this.
+    return alone, waited
+
+
 async def throughput(port: int, exchanges: list[Exchange], clients: int, seconds: float) -> float:
     """Sentences a second, when each client sends a request as soon as it has its last reply."""
     waiting = cycle(exchanges)
@@ -45,14 +81,7 @@ async def throughput(port: int, exchanges: list[Exchange], clients: int, seconds
         reader, writer = await asyncio.open_connection("127.0.0.1", port)
         translated = 0
         while time.perf_counter() - start < seconds:
-            request, expected = next(waiting)
-            writer.write(request)
-            head = await reader.readuntil(b"\r\n\r\n")
-            length = int(head.partition(b"content-length:")[2].partition(b"\r\n")[0])
-            reply = json.loads(await reader.readexactly(length))
-            if reply != {"translatedText": expected}:
-                raise UserError(f"expected {expected!r:.200}, but the server sent {reply!r:.200}")
-            translated += len(expected)
+            translated += await ask(reader, writer, next(waiting))
         writer.close()
         return translated
 
@@ -60,7 +89,7 @@ async def throughput(port: int, exchanges: list[Exchange], clients: int, seconds
     return sum(counts) / (time.perf_counter() - start)
 
 
-def measure(args: argparse.Namespace, port: int) -> dict[str, list[float]]:
+def measure(args: argparse.Namespace, port: int) -> None:
     lines = args.sentences.read_text(encoding="utf-8-sig").split("\n")
     sentences = [line for line in lines if line.strip()][:MAX_TEXTS]
     if not sentences:
@@ -89,7 +118,23 @@ def measure(args: argparse.Namespace, port: int) -> dict[str, list[float]]:
     }
     # The ways take turns, so that a slow spell of the machine falls on all of them.
     rounds = [{name: way() for name, way in ways.items()} for _ in range(args.repeats)]
-    return {name: [rates[name] for rates in rounds] for name in ways}
+    rates = {name: [each[name] for each in rounds] for name in ways}
+    for name, runs in rates.items():
+        spread = f"({min(runs):,.0f} to {max(runs):,.0f})"
+        print(f"{name:<22}{statistics.median(runs):>8,.0f} sentences/s  {spread}")
+    one, many, listed, python = map(statistics.median, rates.values())
+    print(f"{CLIENTS} clients / 1 client: {many / one:.1f}x")
+    print(f"list over HTTP / in Python: {listed / python:.2f}x")
+
+    text = [" ".join(islice(cycle(sentences), LONG_CHARACTERS))[:LONG_CHARACTERS]]
+    long = exchange(translator, text, translator.translate(text, to=target))
+    lines = islice(cycle(singles), args.repeats)
+    times = [uvloop.run(behind_abandoned(port, long, line)) for line in lines]
+    alone, waited = map(statistics.median, zip(*times, strict=True))
+    worst = max(line / whole for whole, line in times)
+    print(f"a text of {LONG_CHARACTERS:,} characters: {alone:.2f} s")
+    print(f"a line behind {ABANDONED} abandoned ones: {waited:.3f} s (at worst {worst:.2f} of one)")
+    print("Every reply equalled attnmt.Translator's translation.")
 
 
 def main() -> None:
@@ -108,17 +153,9 @@ def main() -> None:
             announcement = server.stdout.readline()
             if not announcement:
                 raise UserError("the server did not start")
-            rates = measure(args, int(announcement.rpartition(b":")[2]))
+            measure(args, int(announcement.rpartition(b":")[2]))
         finally:
             server.terminate()
-
-    for name, runs in rates.items():
-        spread = f"({min(runs):,.0f} to {max(runs):,.0f})"
-        print(f"{name:<22}{statistics.median(runs):>8,.0f} sentences/s  {spread}")
-    one, many, bulk, python = map(statistics.median, rates.values())
-    print(f"{CLIENTS} clients / 1 client: {many / one:.1f}x")
-    print(f"list over HTTP / in Python: {bulk / python:.2f}x")
-    print("Every reply equalled attnmt.Translator's translation.")
 
 
 if __name__ == "__main__":

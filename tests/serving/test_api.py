@@ -65,6 +65,12 @@ def test_html_keeps_its_tags(client, translator, sentences):
     assert reply["translatedText"] == [page.format(*translator.translate(sentences[:2])), "<hr>"]
 
 
+@pytest.mark.parametrize("source", ["es", "auto"])
+def test_an_impossible_character_reference_is_no_crash(client, source):
+    reply = client.ask(f"<p>Hola &#{'1' * 5000};</p>", format="html", source=source)
+    assert reply.status_code == 200
+
+
 @pytest.mark.parametrize(
     ("fields", "message"),
     [

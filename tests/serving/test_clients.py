@@ -34,12 +34,10 @@ def test_weblate_gets_suggestions(server, translator):
     assert server.post("/translate", data=fields).json()["translatedText"] == translations[0]
 
 
-def test_weblates_check_of_its_settings_passes_with_keep_unsupported(
-    client, serve_command, tiny_model
-):
+def test_weblates_check_of_its_settings_takes_keep_unsupported(client, serve, tiny_model):
     """It asks for English to German, whatever languages the server has."""
     assert weblate(client, ["test"], "en", "de").status_code == 400
-    lenient = serve_command("--model", str(tiny_model), "--keep-unsupported")
+    lenient = serve(tiny_model, keep_unsupported=True)
     reply = weblate(lenient, ["test"], "en", "de").raise_for_status().json()
     assert reply["translatedText"] == ["test"]
     assert "not translated" in reply["warning"]
@@ -64,7 +62,7 @@ def test_mastodon_translates_a_post_with_its_warning_and_poll(server, translator
         "#<span>perro</span></a>"
     )
     emoji = '<span translate="no">:perro:</span>'
-    post = f"<p>{SPANISH} {emoji}</p><p>{mention}<br />{link}<br />{hashtag}</p>"
+    post = f"<p>{mention} {SPANISH} {emoji}</p><p>{link}<br />{hashtag}</p>"
     texts = [post, "Vendo las camisas verdes.", "El perro", "El gato"]
     fields = {"q": texts, "source": source, "target": "en", "format": "html"}
     reply = server.post("/translate", json={**fields, "api_key": server.key or None}).json()
@@ -84,7 +82,7 @@ def test_discourse_detects_and_then_translates(server, translator):
     source = post("/detect", q=f"@gato **{SPANISH}** :smile:")[0]["language"]
     assert {source, "en"} == {language["code"] for language in server.get("/languages").json()}
     cooked = (
-        '<p><a class="mention" href="/u/gato">@gato</a></p>\n<p><strong>{}</strong></p>\n'
+        '<p><a class="mention" href="/u/gato">@gato</a> <strong>{}</strong></p>\n'
         '<pre><code class="lang-auto">el perro\n</code></pre>\n'
         '<p><kbd>casa</kbd> <span class="notranslate">el gato</span></p>\n'
         '<p><img src="/images/emoji/smi'  # A long post is cut anywhere.

@@ -100,6 +100,16 @@ def test_a_connection_without_a_whole_request_is_closed(client, monkeypatch, bef
         assert b"HTTP/" not in until_closed(connection)
 
 
+def test_a_client_that_never_reads_is_dropped(serve, tiny_model, monkeypatch):
+    monkeypatch.setattr(limits, "IDLE_SECONDS", 0.2)
+    client = serve(tiny_model)
+    script = HEALTH.replace(b"/health", b"/static-offline-docs/swagger-ui-bundle.js")
+    with client.connect() as connection:
+        connection.sendall(script * 30)
+        assert b" 200 " in connection.recv(100)
+        wait_until(lambda: not client.server.server_state.connections)
+
+
 def test_a_slow_answer_is_not_idleness(held, monkeypatch):
     monkeypatch.setattr(limits, "IDLE_SECONDS", 0.05)
     with held.connect() as connection:

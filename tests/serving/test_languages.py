@@ -110,10 +110,12 @@ def test_two_models_each_answer_for_their_direction(both, translator, reverse_mo
     assert targets == {"es": ["en"], "en": ["es"]}
 
 
-def test_the_command_serves_several_models(serve_command, tiny_model, reverse_model):
-    client = serve_command("--model", str(tiny_model), "--model", str(reverse_model))
+def test_the_command_takes_its_options(serve_command, tiny_model, reverse_model):
+    models = ["--model", str(tiny_model), "--model", str(reverse_model)]
+    client = serve_command(*models, "--keep-unsupported")
     directions = [model["directions"] for model in client.get("/health").json()["models"]]
     assert directions == [[["es", "en"]], [["en", "es"]]]
+    assert client.ask(FRENCH, source="auto").json()["translatedText"] == FRENCH
 
 
 def test_a_model_that_would_never_answer_is_refused(tiny_model):

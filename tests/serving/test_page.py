@@ -213,6 +213,7 @@ def test_it_recovers_from_a_restart_and_follows_a_new_model(
         expect(page.locator("#source")).to_have_value("en")
 
 
+@pytest.mark.slow
 def test_it_is_busy_while_the_server_is_paused(visit, serve_command, tiny_model, translator):
     client = serve_command("--model", str(tiny_model))
     page = visit(client)

@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -15,7 +16,7 @@ from attnmt.serving import limits
 
 
 class _Connection(HttpToolsProtocol):
-    """Has a deadline whenever it is not being answered.
+    """Has a deadline whenever the server waits for its client, and not for the model.
 
     uvicorn's own keep-alive timer starts only after a first reply, and any byte stops it.
     """
@@ -53,12 +54,22 @@ class _Connection(HttpToolsProtocol):
         if self.cycle.response_complete:  # Or else a pipelined request has just been started.
             self._start_timer(limits.IDLE_SECONDS)
 
+    def pause_writing(self) -> None:
+        super().pause_writing()
+        self._start_timer(limits.IDLE_SECONDS)  # The client is not reading its reply.
+
+    def resume_writing(self) -> None:
+        super().resume_writing()
+        if not self.cycle.response_complete:
+            self._stop_timer()
+
     def connection_lost(self, exc: Exception | None) -> None:
         self._stop_timer()
         super().connection_lost(exc)
 
     def _start_timer(self, seconds: float) -> None:
-        self._idle_since = self.loop.time()
+        self._stop_timer()
+        self._idle_since = time.monotonic()
         self._timer = self.loop.call_later(seconds, self._drop)
 
     def _stop_timer(self) -> None:

@@ -86,8 +86,9 @@ function table(box, caption, { source, target, weights }) {
   roveFocus(columns);
   roveFocus(rows);
 
-  // A finger leaves as soon as it has tapped, and what it tapped should stay lit.
-  const onpointerleave = (event) => event.pointerType === "touch" || clear();
+  // What a finger has tapped, or the keyboard has reached, stays lit.
+  const onpointerleave = (event) =>
+    event.pointerType === "touch" || box.querySelector(":focus-visible") || clear();
   return element(
     "table",
     { onpointerleave, ariaLabel: "Attention of each target word to each source word" },

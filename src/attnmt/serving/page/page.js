@@ -74,7 +74,9 @@ async function askForText(q, fields, signal) {
   async function explain(sentence, signal) {
     const question = { ...fields, source, q, sentence, alternatives: ALTERNATIVES };
     try {
-      return (await call("explain", { fields: question, signal })).translations;
+      const { translations } = await call("explain", { fields: question, signal });
+      notify({ request: null });
+      return translations;
     } catch (error) {
       if (!signal.aborted) fail(error);
       return null;
@@ -147,11 +149,9 @@ async function poll() {
       $("key-field").hidden = !settings.keyRequired;
       $("file").accept = settings.supportedFilesFormat.join();
     }
-    // A request that was under way during an outage may never be answered.
-    const isStuck = notices.server && $("output").ariaBusy === "true";
     const stale = health.problem && `Still serving ${health.model}: ${health.problem}.`;
     notify({ server: null, stale });
-    if (hasChanged || mustRetry || isStuck) translate();
+    if (hasChanged || mustRetry) translate();
   } catch (error) {
     notify({ server: error.message });
   }

@@ -4,6 +4,8 @@ import { latestOnly } from "./api.js";
 import { $, element, roveFocus, show } from "./element.js";
 import { drawHeatMap } from "./heatmap.js";
 
+const WORDS = new Intl.Segmenter(undefined, { granularity: "word" });
+
 const nextSignal = latestOnly();
 let picked = 0;
 
@@ -64,7 +66,7 @@ function showAlternatives(source, translations, span) {
     element(
       "button",
       { type: "button", onclick: () => choose(index) },
-      element("span", { dir: "auto" }, translation.text),
+      element("span", { dir: "auto" }, ...withChangesInBold(translation.text, translations[0].text)),
       element("small", {}, translation.score.toFixed(2).replace("-", "−")),
     ),
   );
@@ -76,9 +78,18 @@ function showAlternatives(source, translations, span) {
     show("doubts", span.title && `Check this translation: ${span.title}.`);
     drawHeatMap($("heatmap"), $("reading"), attention);
   }
+  const hadFocus = document.activeElement.closest("#choices, #attention");
   $("picked").textContent = source;
   $("alternatives").replaceChildren(...buttons.map((button) => element("li", {}, button)));
   const chosen = Math.max(0, translations.findIndex(({ text }) => text === span.textContent));
   roveFocus(buttons, chosen);
   choose(chosen);
+  if (hadFocus) buttons[chosen].focus();
+}
+
+/** The words of `text`, of which those that `best` lacks are bold. */
+function withChangesInBold(text, best) {
+  const words = (each) => Array.from(WORDS.segment(each), ({ segment }) => segment);
+  const known = new Set(words(best));
+  return words(text).map((word) => (known.has(word) ? word : element("strong", {}, word)));
 }
