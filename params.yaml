@@ -22,7 +22,7 @@ clean:
   max_length_ratio: 3.0     # pairs whose sides differ more in length are dropped
   drop_untranslated: true   # with false, such pairs are only counted
   drop_wrong_language: true
-  drop_number_mismatch: true
+  drop_number_mismatch: false
   held_out_share: 0.05      # the share of a small corpus that goes to dev and test
   dev_pairs: 2000           # about the most that dev gets
   test_pairs: 4000          # about the most that test gets

@@ -13,6 +13,7 @@ import pytest
 from attnmt.cli import main
 from attnmt.common.pairs import Pair, write_pairs
 from attnmt.corpus import files
+from attnmt.corpus.formats import READERS
 from attnmt.corpus.preprocessed import is_tokenised
 from attnmt.corpus.read import read_corpus
 from attnmt.errors import UserError
@@ -280,3 +281,14 @@ def test_skipped_rows_show_their_text_and_hold_no_formula(save):
     assert texts == ["en ||| es", "||| =1+1", '"Stop\ufffd,Para']
     main(["corpus", save("a.tsv", "Go.\tVe.\n=1+1\n"), "--skipped", "s.tsv"])
     assert Path("s.tsv").read_text().endswith("\t'=1+1\n")
+
+
+def test_a_new_format_needs_only_a_reader_under_its_suffix(tmp_path, monkeypatch):
+    def read_arrows(file, hints):
+        for number, line in enumerate(file.lines(), 1):
+            yield number, dict(zip(("es", "en"), line.split("=>"), strict=True))
+
+    monkeypatch.setitem(READERS, ".arrows", read_arrows)
+    (path := tmp_path / "phrases.arrows").write_text("Tengo frío. => I am cold.\n")
+    [pair] = read_corpus([path], ["en", "es"], "utf-8", [("es", "en")])
+    assert pair == ("Tengo frío.", "I am cold.", "es", "en")

@@ -101,7 +101,7 @@ class CleanConfig(Section):
     max_length_ratio: float = Field(3.0, gt=1)
     drop_untranslated: bool = True
     drop_wrong_language: bool = True
-    drop_number_mismatch: bool = True
+    drop_number_mismatch: bool = False
     held_out_share: float = Field(0.05, ge=0, le=0.25)
     dev_pairs: NonNegativeInt = 2000
     test_pairs: NonNegativeInt = 4000

@@ -1,6 +1,6 @@
 """The formats of a corpus file.
 
-To add one, name it in fileformats/known.py, write a reader in this folder and list it in READERS.
+To add one, write a reader in this folder, and list it in READERS under its suffix.
 A file in no known format is read as a table or, with a file of another language beside it, as one
 of two parallel files.
 """
@@ -24,7 +24,8 @@ from attnmt.fileformats.known import KNOWN, identify
 # Skip(reason, texts)) for one to skip. It raises UserError if the file is malformed.
 type Reader = Callable[[File, Hints], Iterator[Row]]
 
-# By the keys of fileformats/known.py.
+# By a suffix, such as ".tmx", or by a key of fileformats/known.py, which also knows a format by its
+# first bytes.
 READERS: dict[str, Reader] = {
     "jsonl": read_jsonl,
     "parquet": read_parquet,
@@ -36,7 +37,8 @@ READERS: dict[str, Reader] = {
 
 # A file with one of these holds pairs by itself.
 PAIR_SUFFIXES = {".tsv", ".tab", ".csv"}.union(
-    *(each.suffixes.split() for each in KNOWN if each.key in READERS)
+    (key for key in READERS if key.startswith(".")),
+    *(each.suffixes.split() for each in KNOWN if each.key in READERS),
 ) - {".pot"}
 # By these, the corpus is picked out among an archive's files.
 SUFFIXES = PAIR_SUFFIXES | {".txt", ".json"}
@@ -44,10 +46,11 @@ SUFFIXES = PAIR_SUFFIXES | {".txt", ".json"}
 
 def find_reader(file: File) -> Reader | None:
     """The reader for the file's suffix or, failing that, for its first bytes."""
-    if file.format and file.format.key in READERS:
-        return READERS[file.format.key]
+    suffix = file.inner_name.suffix.lower()
+    if reader := READERS.get(suffix) or READERS.get(file.format.key if file.format else ""):
+        return reader
     start = file.head().removeprefix(b"\xef\xbb\xbf").lstrip()
-    if file.inner_name.suffix.lower() == ".json" or (start.startswith(b'{"') and not file.format):
+    if suffix == ".json" or (start.startswith(b'{"') and not file.format):
         return read_jsonl
     return read_cleaned if start.startswith(HEADER) else None
 
