@@ -1,6 +1,8 @@
 """The `attnmt` command."""
 
 import argparse
+import atexit
+import gc
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -36,6 +38,10 @@ def main(argv: Sequence[str] | None = None) -> None:
     chosen, rest = parser.parse_known_args(argv)
 
     limit_threads()
+    # Searching the imported libraries for garbage, as they load and again at the end, would take a
+    # tenth of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     with clean_exit():
         command = import_module(f"attnmt.commands.{chosen.command}")
         options = argparse.ArgumentParser(

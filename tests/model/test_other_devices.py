@@ -1,17 +1,21 @@
 """What a GPU would refuse or be slowed by, checked on fake tensors of another device."""
 
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
 import pytest
 import torch
 from torch._subclasses.fake_tensor import FakeTensorMode
 
 from attnmt.decoding import accelerators
+from attnmt.decoding.config import DecodeConfig
+from attnmt.decoding.constraints import Task
+from attnmt.decoding.searcher import Searcher
+from attnmt.decoding.torch_engine import TorchEngine
 from attnmt.errors import UserError
 from attnmt.model import encoder
 from attnmt.model.layers import run_cells
 from attnmt.model.network import Network
-from attnmt.model.protocol import BeamLayout
+from attnmt.text.symbols import END
 from attnmt.training import hardware, loss
 from attnmt.training.config import TrainConfig
 from attnmt.training.optimizers import build_optimizer
@@ -30,12 +34,28 @@ def require_contiguous_state(rnn, inputs):
     assert all(part is None or part.is_contiguous() for part in state), "not contiguous"
 
 
+class FirstRead(Exception):
+    pass
+
+
+class Unread(TorchEngine):
+    """Ends a search where it first reads from the device, after two steps."""
+
+    def __init__(self, network):
+        super().__init__(network)
+        self.steps_per_sync = 2
+
+    def numpy(self, array):
+        self.read = array
+        raise FirstRead
+
+
 def train_and_search(name):
     """Fake tensors have no values, so reading one on the host fails, as does mixing devices."""
     with FakeTensorMode(allow_non_fake_inputs=False):
         with torch.device("meta"):
             network = Network(variant(name), 30, 20, dropout=0.1)
-            tokens, rows = torch.zeros(3, 2, dtype=torch.long), torch.arange(3)
+            tokens = torch.zeros(3, 2, dtype=torch.long)
         for module in network.modules():
             if isinstance(module, torch.nn.RNNBase):
                 module.register_forward_pre_hook(require_contiguous_state)
@@ -47,14 +67,16 @@ def train_and_search(name):
         )
         optimizer.param_groups[:] = [x for x in optimizer.param_groups if x["muon"]]
         optimizer.step()
-        memory, state = network.eval().encode(tokens, tokens)
-        return network.step(rows, memory, state, BeamLayout(rows[:, None], rows)).logits
+        searcher = Searcher(engine := Unread(network.eval()), DecodeConfig())
+        with suppress(FirstRead):
+            searcher.constrained([Task([14, END], 2, 9, 2)] * 3, 2)
+        return engine.read
 
 
 @pytest.mark.parametrize("name", VARIANTS)
-def test_a_step_stays_on_its_device(name):
-    logits = train_and_search(name)
-    assert (logits.shape, logits.device.type) == ((3, 20), "meta")
+def test_training_and_search_stay_on_their_device(name):
+    alive = train_and_search(name)
+    assert (alive.shape, alive.device.type) == ((3, 2), "meta")
 
 
 @pytest.mark.parametrize(

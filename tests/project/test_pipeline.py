@@ -47,7 +47,7 @@ def test_dvc_shows_metrics_and_plots_with_no_flags(project):
 def test_a_new_beam_size_evaluates_again_and_trains_nothing(project):
     project.set("decode.beam=2")
     assert project.repro() == ["evaluate"]
-    assert len(project.runs()) == 1
+    assert len(project.runs()) == 2  # Each version keeps its own scores.
     assert {alias: int(n) for alias, n in project.aliases().items()} == {
         "champion": 1,
         "challenger": 2,

@@ -19,6 +19,8 @@ from attnmt.text.symbols import END, PAD
 _MEMORY_MULTIPLE = 16
 # Fewer sentences than this gain less from a narrower memory than a batch of their own costs.
 _MIN_BATCH_SENTENCES = 40
+# However short a sentence is, its logits take as much memory as these many tokens do.
+_LEAST_COST = 6
 
 
 class Hypothesis(NamedTuple):
@@ -42,7 +44,8 @@ def batches(sources: Sequence[list[int]], tokens: int) -> Iterator[list[int]]:
     for index in sorted(range(len(sources)), key=lambda index: len(sources[index])):
         length = len(sources[index])
         if rows and (
-            (length > width and len(rows) >= _MIN_BATCH_SENTENCES) or len(rows) * length >= tokens
+            (length > width and len(rows) >= _MIN_BATCH_SENTENCES)
+            or len(rows) * max(length, _LEAST_COST) >= tokens
         ):
             yield rows
             rows = []

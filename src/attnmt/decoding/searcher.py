@@ -1,6 +1,7 @@
 """Runs the configured search over any number of sentences, in batches."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from attnmt.decoding.config import DecodeConfig
 from attnmt.decoding.constraints import ConstraintProcessor, Task
 from attnmt.decoding.engine import Engine
 from attnmt.decoding.greedy import force, greedy, sample
+
+# The width that an engine's `batch_tokens` allows for.
+_USUAL_BEAM = 5
 
 
 class Searcher:
@@ -23,7 +27,8 @@ class Searcher:
 
         Unless `scored`, greedy search leaves log-probabilities as NaN.
         """
-        return self._in_batches(tasks, lambda some: self._unconstrained(some, draw, scored))
+        run = partial(self._unconstrained, draw=draw, scored=scored)
+        return self._in_batches(tasks, run, cost=max(1, self.config.beam / _USUAL_BEAM))
 
     def constrained(
         self, tasks: Sequence[Task], width: int, prune: bool = False
@@ -40,7 +45,7 @@ class Searcher:
             )
             return list(map(processor.finalise, some, found, strict=True))
 
-        return self._in_batches(tasks, run, cost=1 if prune else width / 2)
+        return self._in_batches(tasks, run, cost=max(1, width / (_USUAL_BEAM if prune else 2)))
 
     def score(self, sources: Sequence[list[int]], targets: Sequence[list[int]]) -> list[Hypothesis]:
         """Each target with its log-probability, by forced decoding."""
