@@ -170,12 +170,23 @@ def test_any_text_survives_the_file(tmp_path_factory, text):
     assert read_yaml(path) == {"corpus": {"own_licence": text}}
 
 
+def test_a_time_limit_that_is_refused_changes_and_runs_nothing(new_project):
+    project = new_project()
+    before = (project.folder / "params.yaml").read_bytes()
+    for options, cause in {
+        "--minutes=0 -S train.seed=2": "above 0",
+        "--minutes=9 -S train.steps=5": "give one or the other",
+        "--minutes=9 -S train.devices=2": "one process",
+    }.items():
+        assert cause in project.attnmt("run", *options.split(), succeeds=False)
+    assert (project.folder / "params.yaml").read_bytes() == before
+    assert not (project.folder / "dvc.lock").exists()
+
+
 @pytest.mark.slow
 def test_a_time_limit_becomes_settings_that_dvc_repeats(project):
-    assert "give one or the other" in project.attnmt(
-        "run", "--minutes=9", "-S", "train.steps=5", succeeds=False
-    )
-    assert "train.steps: " in project.attnmt("run", "--minutes=9", "-S", "model.width=32")
+    output = project.attnmt("run", "--minutes=9", "-S", "model.width=32")
+    assert "train.steps: " in output and "Warning" not in output
     weights = project.weights()
     project.dvc("repro", "--force", "--single-item", "train")
     assert project.weights() == weights

@@ -5,13 +5,18 @@ import math
 import os
 import subprocess
 import sys
+import threading
 import time
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from attnmt import paths
 from attnmt.commands.options import add_settings
 from attnmt.errors import UserError
+
+if TYPE_CHECKING:
+    from attnmt.params import Params
 
 _BUDGET_KEYS = ("train.steps", "train.epochs", "train.batch_tokens", "train.validations")
 
@@ -30,7 +35,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="time this machine, and set the width and budget to end the whole run in this time",
     )
     parser.add_argument("--force", action="store_true", help="run every stage, changed or not")
-    parser.add_argument("--no-run", action="store_true", help="only write params.yaml")
+    parser.add_argument(
+        "--no-run",
+        action="store_true",
+        help="only write params.yaml; --minutes still runs the stages before train",
+    )
 
 
 def run(args: Namespace) -> None:
@@ -47,8 +56,8 @@ def run(args: Namespace) -> None:
     root, repro = require_project(), [*DVC, "repro", *["--force"] * args.force]
     with reserve(root):
         require_matching_package(root)
-        if args.preset or args.settings:
-            _edit(args.preset, args.settings)
+        if args.preset or args.settings or args.minutes:
+            _edit(args.preset, args.settings or (), _require_one_process if args.minutes else None)
         keep_width = "model.width" in given or _sets_width(args.preset)
         os.chdir(root)
         if args.minutes:
@@ -61,10 +70,17 @@ def run(args: Namespace) -> None:
             os.execve(DVC[0], repro, dvc_environment())
 
 
-def _edit(preset: str | None, settings: Sequence[str]) -> None:
+def _require_one_process(params: Params) -> None:
+    if params.train.devices * params.train.nodes > 1:
+        raise UserError("--minutes times one process: set train.devices and train.nodes to 1")
+
+
+def _edit(
+    preset: str | None, settings: Sequence[str], check: Callable[[Params], None] | None = None
+) -> None:
     from attnmt.project.edit import edit_params
 
-    for change in edit_params(paths.project_root() / paths.PARAMS, preset, settings):
+    for change in edit_params(paths.project_root() / paths.PARAMS, preset, settings, check):
         print(f"{paths.PARAMS}: {change}", flush=True)
 
 
@@ -76,8 +92,12 @@ def _sets_width(preset: str | None) -> bool:
 
 def _settings_for(deadline: float, keep_width: bool) -> list[str]:
     """The `-S` settings with which the rest of the pipeline ends at about `deadline`."""
+    from tqdm import tqdm
+
     from attnmt.params import load_params
 
+    # Its own lock is a named semaphore, which would be reported as leaked once DVC replaces this.
+    tqdm.set_lock(threading.RLock())
     print("Timing this machine.", file=sys.stderr)
     params, started = load_params(), time.process_time()
     from attnmt.training.time_limit import fit_to_deadline

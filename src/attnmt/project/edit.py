@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from io import StringIO
 from pathlib import Path
@@ -15,22 +15,32 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from attnmt.common.files import write_text
 from attnmt.common.section import read_yaml
 from attnmt.errors import UserError
-from attnmt.params import parse_params
+from attnmt.params import Params, parse_params
 from attnmt.project.presets import Replaced, defaults, merge, switch_preset
 
 _PRESET_LINES = re.compile(r"^# Last preset: (.*)\n(?:# It replaced: (.*)\n)?", re.MULTILINE)
 _REPLACED: TypeAdapter[Replaced] = TypeAdapter(Replaced)
 
 
-def edit_params(path: Path, preset: str | None = None, settings: Sequence[str] = ()) -> list[str]:
-    """Apply a preset, then each `key=value`. Returns one line for each value that changed."""
+def edit_params(
+    path: Path,
+    preset: str | None = None,
+    settings: Sequence[str] = (),
+    check: Callable[[Params], None] | None = None,
+) -> list[str]:
+    """Apply a preset, then each `key=value`. Returns one line for each value that changed.
+
+    `check` may refuse the result before it is written.
+    """
     before = after = read_yaml(path)
     replaced: Replaced = {}
     if preset:
         after, replaced = switch_preset(before, _last_preset(path)[1], preset)
     for setting in settings:
         after = merge(after, parse_setting(setting))
-    parse_params(after, path, f"{path.name} is left as it was")
+    params = parse_params(after, path, f"{path.name} is left as it was")
+    if check:
+        check(params)
     if preset or after != before:
         write_params(path, after, preset, replaced)
     old, new = _by_key(before), _by_key(after)
