@@ -107,6 +107,11 @@ def test_it_translates_with_a_glossary(light, tiny_model, tmp_path):
     assert (done.stdout, done.stderr) == ("I see the tomcat.\n", "")
 
 
+def test_a_missing_model_gets_no_advice_that_it_cannot_follow(light):
+    [line] = light("translate", "Hola").stderr.splitlines()
+    assert "--model" in line and "attnmt run" not in line and "@champion" not in line
+
+
 @pytest.mark.parametrize(
     ("command", "cause"),
     [

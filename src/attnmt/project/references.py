@@ -2,6 +2,7 @@
 
 import re
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 from attnmt import paths
@@ -37,10 +38,13 @@ def locate(ref: str | int | Path) -> Path:
         folder = root / folder
     if folder.is_dir():
         return folder
-    raise UserError(
-        f"there is no model at {redact(str(ref))}. Train one with `attnmt run`, "
-        "or name a model folder, @champion, a version number or a models:/ URI"
+    remedy = (
+        "Train one with `attnmt run`, or name a model folder, @champion, a version number or a "
+        "models:/ URI"
+        if find_spec("mlflow")
+        else "Name a model folder, as with --model: the light install trains none"
     )
+    raise UserError(f"there is no model at {redact(str(ref))}. {remedy}")
 
 
 def _check_against_lock(root: Path) -> None:
