@@ -50,6 +50,9 @@ lint: $(INSTALLED)-dev ## style, types and the direction of imports
 bench: $(INSTALLED)-bench ## speed against Eole, on DATA=folder or else on the pipeline's split
 	$(PY) -m benchmarks.compare $(if $(DATA),"$(DATA)") $(OPTIONS)
 
+ifeq ($(filter gpu-check,$(MAKECMDGOALS))$(DATA),gpu-check)
+$(error gpu-check needs DATA=folder, which holds spa-eng/ with train.tsv, dev.tsv and test.tsv)
+endif
 # With HOST_PYTHON, nothing is installed: that Python's own torch runs the source tree.
 gpu-check: $(if $(HOST_PYTHON),,$(INSTALLED)-base) ## check and time a GPU, on DATA=folder
 	PYTHONPATH="src:$$PYTHONPATH" $(or $(HOST_PYTHON),$(PY)) -m benchmarks.gpu "$(DATA)" --device $(or $(DEVICE),cuda)

@@ -70,6 +70,14 @@ def test_a_gpu_gets_the_default_build_in_place_of_the_cpus(make, tmp_path, setti
     assert make() == ("", [])  # As on a login node that shares the folder.
 
 
+def test_gpu_check_without_data_is_refused_before_anything_is_installed(make, tmp_path, capfd):
+    with pytest.raises(subprocess.CalledProcessError):
+        make("gpu-check")
+    assert "needs DATA=folder" in capfd.readouterr().err
+    assert (tmp_path / "calls").read_text() == ""
+    assert make("gpu-check", "DATA=my data")[1]
+
+
 def test_make_and_training_look_for_the_same_driver():
     line = f"NVIDIA := {' '.join(map(str, accelerators._DRIVERS))}"
     assert line in (TEMPLATE / "Makefile").read_text().splitlines()
