@@ -1,6 +1,7 @@
 """What a GPU would refuse or be slowed by, checked on fake tensors of another device."""
 
 from contextlib import nullcontext, suppress
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -16,8 +17,10 @@ from attnmt.model import encoder
 from attnmt.model.layers import run_cells
 from attnmt.model.network import Network
 from attnmt.text.symbols import END
-from attnmt.training import hardware, loss
+from attnmt.training import hardware
+from attnmt.training.batches import Batch
 from attnmt.training.config import TrainConfig
+from attnmt.training.module import TranslationModule
 from attnmt.training.optimizers import build_optimizer
 from tests.model.variants import VARIANTS, variant
 
@@ -50,21 +53,22 @@ class Unread(TorchEngine):
         raise FirstRead
 
 
-def train_and_search(name):
+def train_and_search(name, teacher_forcing=1.0):
     """Fake tensors have no values, so reading one on the host fails, as does mixing devices."""
     with FakeTensorMode(allow_non_fake_inputs=False):
         with torch.device("meta"):
             network = Network(variant(name), 30, 20, dropout=0.1)
-            tokens = torch.zeros(3, 2, dtype=torch.long)
+            tokens, rows = torch.zeros(3, 2, dtype=torch.long), torch.arange(3)
         for module in network.modules():
             if isinstance(module, torch.nn.RNNBase):
                 module.register_forward_pre_hook(require_contiguous_state)
-        outputs = network(tokens, tokens).flatten(0, 1)
-        weight = network.target_embedding.weight
-        loss.output_loss(outputs, weight, tokens.flatten(), 0.1).backward()
-        optimizer = build_optimizer(
-            network, TrainConfig(steps=9, learning_rate=1, weight_decay=0), False
+        config = TrainConfig(
+            steps=9, learning_rate=1, weight_decay=0, teacher_forcing=teacher_forcing
         )
+        one_process = SimpleNamespace(world_size=1)
+        training = SimpleNamespace(network=network, config=config, step=0, trainer=one_process)
+        TranslationModule.training_step(training, Batch(tokens, tokens, rows, rows, 3)).backward()
+        optimizer = build_optimizer(network, config, False)
         optimizer.param_groups[:] = [x for x in optimizer.param_groups if x["muon"]]
         optimizer.step()
         searcher = Searcher(engine := Unread(network.eval()), DecodeConfig())
@@ -73,9 +77,11 @@ def train_and_search(name):
         return engine.read
 
 
-@pytest.mark.parametrize("name", VARIANTS)
-def test_training_and_search_stay_on_their_device(name):
-    alive = train_and_search(name)
+@pytest.mark.parametrize(
+    ("name", "teacher_forcing"), [*((name, 1.0) for name in VARIANTS), ("default", 0.5)]
+)
+def test_training_and_search_stay_on_their_device(name, teacher_forcing):
+    alive = train_and_search(name, teacher_forcing)
     assert (alive.shape, alive.device.type) == ((3, 2), "meta")
 
 

@@ -19,7 +19,7 @@ from attnmt.decoding.onnx_engine import OnnxEngine
 from attnmt.inference import loaded
 from attnmt.model.network import Network
 from attnmt.model.protocol import BeamLayout
-from attnmt.training import loss
+from attnmt.training import checkpoints, hardware, loss
 from attnmt.training.config import TrainConfig
 from attnmt.training.hardware import choose_hardware
 from attnmt.training.optimizers import build_optimizer
@@ -125,6 +125,31 @@ def test_a_cpu_with_only_avx2_trains_in_float32():
     environment = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
     chosen = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
     assert chosen == "float32\n"
+
+
+@pytest.mark.parametrize(("has_bfloat16", "precision"), [(True, "bfloat16"), (False, "float16")])
+def test_a_gpu_is_taken_in_the_best_precision_that_it_has(monkeypatch, has_bfloat16, precision):
+    monkeypatch.setattr(hardware, "gpu_is_present", lambda: True)
+    monkeypatch.setattr(hardware, "why_unusable", lambda device: None)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(
+        torch.cuda,
+        "is_bf16_supported",
+        lambda including_emulation=True: has_bfloat16 or including_emulation,
+    )
+    assert choose_hardware(TrainConfig())[:2] == ("cuda", precision)
+
+
+def test_running_out_of_memory_is_explained_and_keeps_the_work(ids, train, monkeypatch, capsys):
+    def run_out(row):
+        if row["step"] == 4:
+            raise torch.OutOfMemoryError
+
+    monkeypatch.setattr(checkpoints, "_SECONDS", 0)
+    with pytest.raises(UserError, match="out of memory with train.batch_tokens at 300"):
+        train(ids, steps=6, validations=3, report=run_out)
+    train(ids, steps=6, validations=3)
+    assert "Resuming from step 3" in capsys.readouterr().err
 
 
 def test_mps_is_taken_only_when_asked_for(monkeypatch):
