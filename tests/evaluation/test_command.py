@@ -108,6 +108,24 @@ def test_translations_stay_aligned_where_rows_are_skipped(rows, evaluate, end):
     assert [each["bleu"] for each in report["systems"]] == [100] * 3
 
 
+@pytest.mark.parametrize("place", [8, 51])
+def test_a_line_too_many_is_not_taken_for_the_header(rows, evaluate, place):
+    write("set.tsv", ["es\ten", *("\t".join(row[:2]) for row in rows)])
+    references = [row[1] for row in rows]
+    write("long", [*references[:place], "One more.", *references[place:]])
+    with pytest.raises(SystemExit, match="long has 52 lines, and the set 51 pairs; and from about"):
+        evaluate("long", "--data", "set.tsv", *DIRECTION)
+
+
+def test_a_slip_in_a_file_of_the_right_length_is_told(rows, capsys):
+    references = [row[1] for row in rows]
+    write("slipped", [*references[:20], *references[21:], "One more."])
+    main(["evaluate", "poor", "test.es", "slipped", *DATA, *DIRECTION])
+    assert re.findall(
+        r"warning: of the lines of (.*), from about line (\d+)", capsys.readouterr().err
+    ) == [("slipped", "21")]
+
+
 def test_a_project_gives_the_direction_the_tokenizer_and_the_set(rows, evaluate, pairs):
     Path("dvc.yaml").touch()
     Path("params.yaml").write_text("evaluate: {tokenizer: char}")

@@ -1,5 +1,6 @@
 """A set in the user's files, and a file of translations that goes with it line for line."""
 
+import sys
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from attnmt.corpus.tally import Tally
 from attnmt.errors import UserError
 from attnmt.evaluation.metrics import chrf_counts
 from attnmt.evaluation.sentences import one_reference
+from attnmt.evaluation.slips import find_slip
 
 
 @dataclass(frozen=True)
@@ -36,20 +38,36 @@ class SetFile:
         lines = [unicodedata.normalize("NFC", line.strip()) for line in file.lines()]
         layouts = [self._rows(*left_out) for left_out in ([], ["header"], ["header", "empty row"])]
         fitting = {
-            self._pick(lines, rows)
+            self._paired(rows)
             for rows in [*layouts, self.places]
             if len(lines) >= len(rows) and not any(lines[len(rows) :])
         }
+        lengths = f"{path} has {len(lines):,} lines, and the set {len(self.pairs):,} pairs"
+        remedy = "Give one translation a line, in the set's order"
         if not fitting:
-            raise UserError(
-                f"{path} has {len(lines):,} lines, and the set {len(self.pairs):,} pairs. "
-                "Give one translation a line, in the set's order"
-            )
-        if len(fitting) == 1:
-            return list(fitting.pop())
-        # A blank last line may be an empty translation or nothing. Misread, the rest scores badly.
+            raise UserError(f"{lengths}. {remedy}")
         sentences = one_reference(self.pairs)
-        return list(max(sorted(fitting), key=lambda each: chrf_counts(each, sentences).score()))
+
+        def score(numbers: tuple[int, ...]) -> float:
+            return chrf_counts([lines[at] for at in numbers], sentences).score()
+
+        # A blank last line may be an empty translation or nothing. Misread, the rest scores badly.
+        used = max(sorted(fitting), key=score) if len(fitting) > 1 else fitting.pop()
+        outputs = [lines[at] for at in used]
+        unused = sorted({at for at, line in enumerate(lines) if line}.difference(used))
+        # One line too many looks just like the answer to a header, so only the text can tell.
+        if (row := find_slip(outputs, sentences)) is not None:
+            slip = f"from about line {used[row] + 1:,}, each translates a neighbour of its own row"
+            if used[-1] >= len(used):
+                raise UserError(f"{lengths}; and {slip}. {remedy}")
+            print(f"warning: of the lines of {path}, {slip}", file=sys.stderr)
+        if unused:
+            print(
+                f"{path}: not scored, as answers to skipped rows: {len(unused):,} of its lines, "
+                f"first line {unused[0] + 1:,}",
+                file=sys.stderr,
+            )
+        return outputs
 
     def _rows(self, *left_out: str) -> list[tuple[str, int]]:
         """The place of every row in order, but for those skipped for these reasons."""
@@ -62,9 +80,10 @@ class SetFile:
         files = list(dict.fromkeys(file for file, _ in [*self.places, *skipped]))
         return sorted([*self.places, *skipped], key=lambda place: (files.index(place[0]), place[1]))
 
-    def _pick(self, lines: list[str], rows: list[tuple[str, int]]) -> tuple[str, ...]:
+    def _paired(self, rows: list[tuple[str, int]]) -> tuple[int, ...]:
+        """The positions of those rows that hold a pair."""
         paired = set(self.places)
-        return tuple(line for line, at in zip(lines, rows, strict=False) if at in paired)
+        return tuple(at for at, place in enumerate(rows) if place in paired)
 
 
 def read_set(sources: Sequence[Source], directions: Directions) -> SetFile:
