@@ -1,5 +1,6 @@
 """The check of languages and the filters, on model-written sentences."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -65,6 +66,50 @@ def test_the_advice_fits_the_kind_of_file(save, read):
         read(files)
     with pytest.raises(UserError, match=r"columns=\[null,es,en\] \(--columns _,es,en"):
         read(save("a.tsv", table("fr", "es", "en")), columns=[None, "en", "es"])
+
+
+def test_a_catalogue_that_names_the_wrong_language_is_told_to_change_it(save, read):
+    def catalogue(*codes):
+        entries = [("", "Language: es\\n"), *table(*codes)]
+        return save("a.po", "".join(f'msgid "{a}"\nmsgstr "{b}"\n\n' for a, b in entries))
+
+    with pytest.raises(UserError, match=r"own labels \(en to es, es to en\)"):
+        read(catalogue("es", "en"))
+    with pytest.raises(UserError, match=r"columns=\[fr,es\]"):
+        read(catalogue("fr", "es"))
+
+
+def numbered(*codes):
+    """Forty different rows."""
+    return [tuple(f"{text} {n}" for text in row) for n in range(8) for row in table(*codes)]
+
+
+@pytest.mark.parametrize("place", [0, 1])
+def test_a_column_of_labels_is_passed_over(save, read, place):
+    rows, topics = numbered("en", "es"), ["news", "small talk", "sport", "news"] * 10
+    wide = [(*row[:place], topic, *row[place:]) for row, topic in zip(rows, topics, strict=True)]
+    assert read(save("a.tsv", wide))[0] == rows
+
+
+@pytest.mark.parametrize(
+    ("rows", "warning"),
+    [
+        (numbered("en", "es"), None),
+        (table("en", "chr"), "what is read as Spanish (es) does not look like it"),
+        (
+            [(f"menu.item_{n}", text) for n, (text,) in enumerate(numbered("es"))],
+            "what is read as English (en) does not look like it",
+        ),
+        (
+            numbered("en", "es") + numbered("es", "en")[:20],
+            "its columns look swapped from about line 41 to 60",
+        ),
+    ],
+)
+def test_a_doubtful_column_or_a_swapped_part_gets_a_warning(save, capsys, rows, warning):
+    main(["corpus", save("a.tsv", rows), "--columns", "en,es"])
+    found = re.findall(r"warning: a.tsv: ([^.]*)", capsys.readouterr().err)
+    assert found == ([warning] if warning else [])
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,12 @@ def test_the_report_gives_counts_examples_overlap_and_advice(save):
     assert "0 pairs were dropped for dev and 1 for test" in text
     assert "| train | 2 |" in text and "| test cold | 1 | 11 | 10 | 11 |" in text
     assert "| duplicate | 2 | 3 | a.tsv | \\<script\\>" in text and "<script>" not in text
-    assert "- 2 training pairs are few" in text
+    assert "- 2 training pairs are few" in text and "- The test set cold has 1 pair" in text
+
+
+def test_a_warning_on_a_file_comes_first_in_the_advice(save):
+    text = report(source=save("a.tsv", [(f"menu.item_{n}", "Abre " * n) for n in range(1, 30)]))
+    assert "next\n\n- a.tsv: what is read as English (en) does not look like it" in text
 
 
 def test_a_sound_corpus_needs_nothing():

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import NoReturn
 
-from attnmt.common.languages import closest
 from attnmt.corpus.files import File, unpack
 from attnmt.corpus.folders import folder_files, has_pair_suffix
 from attnmt.corpus.formats import SUFFIXES, find_reader, refuse_other_format
@@ -57,10 +56,9 @@ class Document:
             return f"name the files as {{{', '.join(files)}}}"
         hints = Hints(columns := self.source.columns, wanted)
         any(isinstance(row, dict) for _, row in (find_reader(single) or read_table)(single, hints))
-        if not hints.used_columns or not all(
-            closest(code, [*filter(None, columns)]) for code in codes
-        ):
-            changes = (f"{old} to {new}" for old, new in codes.items() if old != new)
+        wrong = {old: new for old, new in codes.items() if old != new}
+        if not hints.assumed.intersection(columns).issuperset(wrong):
+            changes = (f"{old} to {new}" for old, new in wrong.items())
             return f"change the file's own labels ({', '.join(changes)})"
         right = ",".join(codes.get(code, code) if code else "null" for code in columns)
         return (

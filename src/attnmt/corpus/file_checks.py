@@ -1,15 +1,18 @@
 """What a sample of a file's rows shows of it: its languages, and whether it is escaped."""
 
-from collections.abc import Sequence
-from itertools import chain
+from collections.abc import Iterator, Sequence
+from itertools import batched, chain, groupby
 
 from attnmt.common.languages import closest
 from attnmt.corpus import identify
 from attnmt.corpus.documents import Document
 from attnmt.corpus.language_check import Evidence
 from attnmt.corpus.preprocessed import is_escaped, is_tokenised
-from attnmt.corpus.tally import Tally
+from attnmt.corpus.tally import WARNING, Tally
 from attnmt.errors import UserError
+
+# A sample is looked at in parts too, each by a few of its rows: two files may have been joined.
+_PARTS, _PART_ROWS = 10, 20
 
 
 class WrongLanguage(UserError):
@@ -18,18 +21,44 @@ class WrongLanguage(UserError):
 
 def check_languages(
     document: Document,
-    sample: Sequence[dict[str, str]],
+    sample: Sequence[tuple[int, dict[str, str]]],
     codes: tuple[str, ...],
     wanted: tuple[str, ...],
-) -> None:
+) -> list[str]:
     """Refuse the document if the text of these two columns contradicts their `codes`.
 
-    `wanted` starts with the source language and the target language.
+    Lesser doubts are returned as warnings. `sample` has rows after their lines, and `wanted`
+    starts with the source language and the target language.
     """
-    evidence = Evidence([row.get(code, "").strip() for code in codes] for row in sample)
+    rows = [(line, [row.get(code, "").strip() for code in codes]) for line, row in sample]
+    evidence = Evidence(texts for _, texts in rows)
     if fault := evidence.contradiction(*codes):
         advice = _advice(document, dict(zip(codes, fault.codes, strict=True)), wanted)
         raise WrongLanguage(f"{document.name}: {fault.finding}. {advice}")
+    doubts = [
+        f"its columns look swapped from about line {first:,} to {last:,}. Put them in one order"
+        for first, last in _swapped_parts(rows, codes)
+    ] or [
+        f"{doubt}. Check its columns with `attnmt corpus`; if they are right, ignore this"
+        for doubt in evidence.doubts(*codes)
+    ]
+    return [f"{WARNING}{document.name}: {doubt}" for doubt in doubts]
+
+
+def _swapped_parts(
+    rows: Sequence[tuple[int, list[str]]], codes: tuple[str, ...]
+) -> Iterator[tuple[int, int]]:
+    """The first and last line of each stretch of rows that has the two languages reversed."""
+
+    def is_swapped(part: Sequence[tuple[int, list[str]]]) -> bool:
+        few = Evidence(texts for _, texts in identify.sample(part, _PART_ROWS))
+        return 2 * len(few.rows) >= _PART_ROWS and few.favour(codes[::-1], codes)
+
+    parts = batched(rows, max(_PART_ROWS, len(rows) // _PARTS), strict=False)
+    for swapped, run in groupby(parts, is_swapped):
+        if swapped:
+            lines = [line for part in run for line, _ in part]
+            yield lines[0], lines[-1]
 
 
 def _advice(document: Document, codes: dict[str, str], wanted: tuple[str, ...]) -> str:

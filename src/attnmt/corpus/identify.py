@@ -17,6 +17,7 @@ from attnmt.text.spans import find_spans
 SAMPLE = 300  # sentences that stand for a column
 MIN_BYTES = 150  # of text, below which a column is never called another language
 MIN_SENTENCE_BYTES = 25  # the same, for one sentence
+MIN_SHARE = 0.3  # of a column's probability, below which a language is not recognised in it
 _CHARACTERS = 100  # of a sentence, which tell as much as the whole does
 _LABEL = "__label__"
 
@@ -40,12 +41,17 @@ def other_language(texts: Sequence[str], code: str) -> str | None:
     None also if the model does not know `code`, or if there is too little text.
     """
     texts = sample(texts)
-    words = set(" ".join(texts).split())  # A word tells no more for being repeated.
-    if not knows(code) or size([" ".join(words)]) < MIN_BYTES:
+    if not can_judge(texts, code):
         return None
     shares = language_shares(texts)
     found = main_language(shares)
     return found if found and family_share(shares, code) < 0.15 else None
+
+
+def can_judge(texts: Sequence[str], code: str) -> bool:
+    """Whether the model knows the language, and there is enough text to look for it in."""
+    words = set(" ".join(texts).split())  # A word tells no more for being repeated.
+    return knows(code) and size([" ".join(words)]) >= MIN_BYTES
 
 
 def language_shares(texts: Sequence[str]) -> Shares:
@@ -96,7 +102,7 @@ def knows(code: str) -> bool:
 
 def recognises(texts: Sequence[str], code: str) -> bool:
     """Whether the model finds the language in these texts, and so can be trusted with one."""
-    return share(language_shares(texts), code) >= 0.3
+    return share(language_shares(texts), code) >= MIN_SHARE
 
 
 def is_same(code: str, other: str) -> bool:
@@ -113,9 +119,9 @@ def is_a_sentence(text: str) -> bool:
     return size([_words(text)]) >= MIN_SENTENCE_BYTES
 
 
-def sample(items: Any) -> Any:
-    """At most SAMPLE items of a list or array, evenly spread."""
-    return items[:: (len(items) - 1) // SAMPLE + 1 or 1]
+def sample(items: Any, most: int = SAMPLE) -> Any:
+    """At `most` so many items of a list or array, evenly spread."""
+    return items[:: (len(items) - 1) // most + 1 or 1]
 
 
 def size(texts: Iterable[str]) -> int:

@@ -1,6 +1,6 @@
 """Checks that two columns of text are in the languages that they are taken for."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from attnmt.common.languages import language_name
@@ -53,6 +53,17 @@ class Evidence:
             return None
         finding = ", and ".join(findings) or f"{_named(first)} and {_named(second)} are swapped"
         return Contradiction(finding, (right[0], right[1]))
+
+    def doubts(self, *codes: str) -> Iterator[str]:
+        """Each column in which its language is not found, though no other one clearly is.
+
+        It may hold keys or a language that the identifier does not know. But the identifier also
+        misses some languages that it lists, so this is no contradiction.
+        """
+        for texts, shares, code in zip(self.texts, self.shares, codes, strict=True):
+            is_missing = identify.family_share(shares, code) < identify.MIN_SHARE
+            if is_missing and identify.can_judge(texts, code):
+                yield f"what is read as {_named(code)} does not look like it"
 
     def _is_likeliest(self, side: int, code: str) -> bool:
         shares = self.shares[side]

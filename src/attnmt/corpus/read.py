@@ -16,7 +16,7 @@ from attnmt.corpus.file_checks import check_languages, escaped_columns
 from attnmt.corpus.preprocessed import unescape
 from attnmt.corpus.published import manythings_language
 from attnmt.corpus.source import Source
-from attnmt.corpus.tally import Skip, Tally
+from attnmt.corpus.tally import WARNING, Skip, Tally
 from attnmt.errors import UserError
 
 SAMPLE_ROWS = 20_000  # at the start of a file, by which its languages and escapes are judged
@@ -67,7 +67,7 @@ def read_sources(
         for document in together:
             name = document.name
             if (named := manythings_language(name)) and not closest(named, wanted):
-                tally.notes.append(f"warning: {name} is named for {named}, but not read as it")
+                tally.notes.append(f"{WARNING}{name} is named for {named}, but not read as it")
             others = (
                 yield from _read_document(document, tuple(directions), wanted, tally)
             ) or others
@@ -91,11 +91,12 @@ def _read_document(
     others: tuple[str, ...] = ()
     rows = document.rows(wanted, tally)
     start = list(islice(rows, SAMPLE_ROWS))
-    sample = [row for _, row in start if isinstance(row, dict)]
+    numbered = [(line, row) for line, row in start if isinstance(row, dict)]
+    sample = [row for _, row in numbered]
     if document.source.check_languages:
         for codes in _columns_in_use(sample, directions):
             if not document.folder or _served(codes, directions):
-                check_languages(document, sample, codes, wanted)
+                tally.notes += check_languages(document, numbered, codes, wanted)
     escaped = escaped_columns(document, sample, wanted, tally)
     for line, row in chain(start, rows):
         if not isinstance(row, dict):

@@ -23,6 +23,8 @@ class Skip(NamedTuple):
 # why the row has none: a Skip, or just its reason.
 Row = tuple[int, dict[str, str] | Skip | str]
 
+WARNING = "warning: "  # starts a note that calls for a look
+
 _LINES_SHOWN = 8
 _CHARACTERS_KEPT = 200  # of each text in a skipped row
 _BYTES_IN_MEMORY = 1 << 24  # of all those texts

@@ -12,7 +12,7 @@ from matplotlib.ticker import PercentFormatter
 
 from attnmt.corpus.clean import Cleaned
 from attnmt.corpus.frames import SIDES, Selection
-from attnmt.corpus.tally import Tally
+from attnmt.corpus.tally import WARNING, Tally
 from attnmt.evaluation.canvas import FAINT, INK, PALE, WIDTH, canvas, clip
 from attnmt.evaluation.markdown import markdown_table
 
@@ -104,7 +104,8 @@ def _examples(tally: Tally, remark: str) -> Iterator[tuple[str, int, int, str, s
 
 
 def _next_steps(cleaned: Cleaned, faults: pd.DataFrame) -> list[str]:
-    steps = []
+    warnings = [note for note in cleaned.tally.notes if note.startswith(WARNING)]
+    steps = [f"{note.removeprefix(WARNING)}." for note in warnings[:NOTES]]
     for fault, count in faults.drop_duplicates("fault")[["fault", "rows"]].to_numpy():
         if count > 1 and count >= MANY * cleaned.counts["read"]:
             advice = _ADVICE.get(fault.removesuffix(" (kept)"), "Read them in reports/skipped.tsv.")
@@ -115,10 +116,13 @@ def _next_steps(cleaned: Cleaned, faults: pd.DataFrame) -> list[str]:
             "these languages with tokenize.parent."
         )
     for part, each in cleaned.sets.items():
-        if (least := min(map(len, each.values()))) < FEW_HELD_OUT:
+        name, smallest = min(each.items(), key=lambda item: len(item[1]))
+        if len(smallest) < FEW_HELD_OUT:
+            title = f"{part} set {name or ''}".strip()
+            split_off = ", or raise clean.held_out_share if it is split off" * (not name)
             steps.append(
-                f"A {part} set has {least:,} pairs, so its scores will be uncertain. Give more in "
-                f"corpus.{part}, or raise clean.held_out_share if it is split off."
+                f"The {title} has {len(smallest):,} pairs, so its scores will be uncertain. "
+                f"Give more in corpus.{part}{split_off}."
             )
     if cleaned.counts["test_pairs_overlapping_dev"]:
         steps.append("Take out of dev the sentences that test has too: dev chooses the model.")
@@ -147,7 +151,7 @@ def _draw(
         lines.append(
             ({0: fault, 0.27: f"{count:,}", 0.39: f"line {line} of {clip(file, 44)}"}, False)
         )
-        sides = example.split(" ||| ")[:2]
+        sides = [side.strip() for side in example.split("|||")[:2]]
         lines += [({0.41: clip(side, 56)}, False) for side in sides if side]
     lines.append(({0: "What to do next"}, True))
     for step in steps:

@@ -15,6 +15,7 @@ _NUMBERING = {"id", "no"}  # as labels, these are seldom Indonesian and Norwegia
 _IDENTIFIER = re.compile(r"[A-Za-z#_-]{0,12}\d[\d.,:/_ -]*")
 # The key of a string in a program: home.title, BTN_OK, menu/open or saveAs.
 _KEY = re.compile(r"(?=\S*?(\w[._:/-]\w|[a-z][A-Z]|\d))[!-~]+", re.ASCII)
+_FULL_STOPS = ".?!。"
 _NO_LANGUAGE = ("source", "target", "text")
 
 
@@ -62,13 +63,13 @@ def may_precede_header(rows: Sequence[Sequence[str]]) -> bool:
     texts = [[cell.strip() for cell in row if cell.strip()] for row in rows]
     # A title may have rows such as "Author:, Ana" and "Date, 2026-03-01".
     pairs = [row for row in texts if not re.search(r"\d|:$", "\n".join(row), re.MULTILINE)]
-    return len(pairs) < 2 and not any(all(cell[-1] in ".?!。" for cell in row) for row in texts)
+    return len(pairs) < 2 and not any(all(cell[-1] in _FULL_STOPS for cell in row) for row in texts)
 
 
 def positional_columns(
     rows: Sequence[Sequence[str]], width: int, columns: Sequence[str | None]
 ) -> dict[int, str]:
-    """`columns` from left to right. In a wider table, keys and numbers are passed over."""
+    """`columns` from left to right. In a wider table, keys, labels and numbers are passed over."""
     places = list(range(width))
     if None not in columns:
         worded = [index for index in places if _holds_words(rows, index)]
@@ -80,10 +81,20 @@ def _holds_words(rows: Sequence[Sequence[str]], index: int) -> bool:
     values = [row[index].strip() for row in rows if index < len(row) and row[index].strip()]
     if len(values) > 1 and len(set(values)) == 1 and named_language(values[0]):
         return False
+    if _are_labels(values):
+        return False
     has_no_spaces = all(value.isascii() and " " not in value for value in values)
     if has_no_spaces and 2 * sum(bool(_KEY.fullmatch(value)) for value in values) > len(values):
         return False
     return not all(map(_IDENTIFIER.fullmatch, values[1:] or values))
+
+
+def _are_labels(values: Sequence[str]) -> bool:
+    """Whether the values are a few short names, each used many times, as topics or states are."""
+    names = set(values)
+    return len(values) >= max(20, 5 * len(names)) and all(
+        len(name.split()) <= 3 and name[-1] not in _FULL_STOPS for name in names
+    )
 
 
 def column_label(cell: str, wanted: tuple[str, ...]) -> str | None:

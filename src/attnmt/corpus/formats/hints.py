@@ -10,13 +10,13 @@ from attnmt.common.languages import closest
 class Hints:
     """`columns` are the languages to assume if the file names none, and `wanted` those in use.
 
-    The reader adds `notes` for the user, and sets `used_columns` if it had to go by `columns`.
+    The reader adds `notes` for the user, and to `assumed` each code taken from `columns`.
     """
 
     columns: Sequence[str | None]
     wanted: tuple[str, ...]
     notes: list[str] = field(default_factory=list)
-    used_columns: bool = False
+    assumed: set[str] = field(default_factory=set)
 
     def both_languages(self, source: str | None, target: str | None) -> tuple[str, str]:
         """A bilingual file's languages. One that it omits is the first left in `columns`."""
@@ -25,5 +25,5 @@ class Hints:
         known = [code for code in (source, target) if code]
         others = (code for code in self.columns if code and not closest(code, known))
         source, target = source or next(others, "und"), target or next(others, "und")
-        self.used_columns = True
+        self.assumed |= {source, target}.difference(known)
         return source, target

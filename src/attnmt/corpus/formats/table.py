@@ -61,7 +61,8 @@ def read_cells(name: str, found: Iterable[Record], layout: Layout, hints: Hints)
     if is_short and layout.basis == SETTING and not layout.header_line:
         raise UserError(f"{name} has {layout.filled} columns, too few for {list(hints.columns)}")
     hints.notes.append(f"{name}: {_describe(layout)}")
-    hints.used_columns = layout.basis == SETTING
+    if layout.basis == SETTING:
+        hints.assumed.update(layout.languages.values())
     header = None
     for line, cells in found:
         if isinstance(cells, Skip):
