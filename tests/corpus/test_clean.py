@@ -213,6 +213,15 @@ def test_sentences_that_differ_in_what_is_masked_stay_on_one_side(save, stages):
     assert all(texts) and sum(map(len, texts)) == 300
 
 
+def test_a_sentence_with_tags_and_without_stays_on_one_side(save, stages):
+    tagged = [tuple(f'<g id="1">{text}</g>' for text in row) for row in numbered(300)]
+    splits = stages(source=save("a.tsv", numbered(300) + tagged))
+    for name in SPLITS:
+        texts = {pair.target for pair in splits[name]}
+        plain = {text for text in texts if "<" not in text}
+        assert plain and texts - plain == {f'<g id="1">{text}</g>' for text in plain}
+
+
 def test_a_given_set_takes_its_sentences_out_of_paragraphs_but_not_a_stock_phrase(save, stages):
     dev = [("We sold 12 red houses in the valley. Thanks.", "Vendimos 12 casas rojas. Gracias.")]
     leak = ("It rained. We sold 7 red houses in the valley.", "Llovió. Se vendieron 7 casas rojas.")

@@ -12,6 +12,7 @@ from attnmt.text.spans import find_spans
 
 # This cuts after abbreviations too. It does so wherever the sentence stands, so its parts match.
 _SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}(?:[\p{Pe}\p{Pf}\"'*]*+\s|(?<=[。！？])(?=.))")
+_TAG = regex.compile(r"</?[A-Za-z][^<>]*+>")
 _NOT_LETTER = regex.compile(r"[^\p{L}\p{M}]+")
 
 # A sentence inside a paragraph counts if its letters take this many bytes, which "Mr." does not.
@@ -24,8 +25,8 @@ MIN_BYTES_GIVEN = 20
 def sentence_keys(pairs: pd.DataFrame, min_bytes: int = MIN_BYTES) -> pd.DataFrame:
     """The hashes of what each pair says on either side: each `key`, and its `row` by the index.
 
-    A row has those of its two texts, of the same with spans masked, and of each sentence in them.
-    All ignore case, accents, punctuation and spacing. `pairs` must have their hashes.
+    A row has those of its two texts, of the same without tags or with spans masked, and of each
+    sentence in them. All ignore case, accents, punctuation and spacing. `pairs` must have hashes.
     """
     found = [
         (row, form)
@@ -47,6 +48,8 @@ def overlapping(keys: Iterable[pd.DataFrame], others: Iterable[pd.DataFrame]) ->
 
 
 def _forms(text: str, min_bytes: int) -> Iterator[str]:
+    if "<" in text and (plain := _TAG.sub(" ", text)) != text and plain.strip():
+        yield (text := plain)
     if spans := find_spans(text):
         starts, ends = zip(*spans, strict=True)
         between = zip((0, *ends), (*starts, len(text)), strict=True)
