@@ -126,6 +126,14 @@ def test_a_slip_in_a_file_of_the_right_length_is_told(rows, capsys):
     ) == [("slipped", "21")]
 
 
+def test_translations_in_another_language_are_noted(rows, evaluate):
+    [report] = evaluate("test.es", "test.en", *DATA, "--from", "en", "--to", "es")
+    assert [note for note in report["notes"] if " is in " in note] == [
+        "`test.en` is in English, and the references are in Spanish. "
+        "Check the file, and --from and --to."
+    ]
+
+
 def test_a_project_gives_the_direction_the_tokenizer_and_the_set(rows, evaluate, pairs):
     Path("dvc.yaml").touch()
     Path("params.yaml").write_text("evaluate: {tokenizer: char}")

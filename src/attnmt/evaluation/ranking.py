@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from attnmt.common.languages import language_name
 from attnmt.common.pairs import Pair
+from attnmt.corpus.identify import other_language
 from attnmt.corpus.preprocessed import is_escaped, is_tokenised
 from attnmt.errors import UserError
 from attnmt.evaluation.config import EvaluateConfig
@@ -91,8 +93,16 @@ def _notes(
     tokenised = is_tokenised(pair.target for pair in pairs)
     if tokenised and "|tok:none|" in results[0].bleu.signature:
         notes.append("The references are tokenised already, so BLEU splits them at spaces only.")
+    target = pairs[0].target_lang
+    # The identifier may be wrong about these references, and then about good translations too.
+    mistaken_for = other_language([pair.target for pair in pairs], target)
     for entry, result in zip(entries, results, strict=True):
         name = f"`{entry['name']}`"
+        if (found := other_language(result.outputs, target)) and found != mistaken_for:
+            notes.append(
+                f"{name} is in {language_name(found)}, and the references are in "
+                f"{language_name(target)}. Check the file, and --from and --to."
+            )
         if entry["seen"]:
             notes.append(
                 f"{name} was trained on the source or a reference of {entry['seen']:,} of the "
