@@ -241,3 +241,9 @@ def test_search_uses_only_what_mps_has(monkeypatch, tiny_model, decoding):
         translator.score(["Veo el gato."], ["I see the cat."])
     assert without_an_mps_kernel(recorder.operators) == set()
     assert torch.float32 in recorder.types and torch.float64 not in recorder.types
+
+
+def test_a_slurm_job_with_too_few_nodes_is_refused_even_if_it_names_no_tasks(monkeypatch):
+    monkeypatch.setenv("SLURM_NNODES", "1")
+    with pytest.raises(UserError, match="train.nodes is 2, but this SLURM job has --nodes=1"):
+        choose_hardware(TrainConfig(device="cpu", nodes=2))

@@ -53,7 +53,7 @@ def test_a_short_time_gets_a_narrow_network_unless_the_width_is_kept(plan):
 
 
 def test_too_short_a_time_is_refused(plan):
-    with pytest.raises(UserError, match="too short by at least"):
+    with pytest.raises(UserError, match=r"too short.* Try \d+ more"):
         plan(10)
 
 

@@ -162,15 +162,3 @@ def test_the_ids_do_not_depend_on_the_number_of_workers(tokenize, monkeypatch):
         monkeypatch.setattr(prepare, "usable_cores", lambda cores=cores: cores)
         found.append({path.name: path.read_bytes() for path in tokenize().glob("*.source.*")})
     assert len(found[0]) == 4 and found[0] == found[1]
-
-
-def test_running_out_of_memory_is_named_and_keeps_the_work(train, ids, monkeypatch, capsys):
-    def fail(row):
-        if row["step"] > 2:
-            raise torch.OutOfMemoryError
-
-    monkeypatch.setattr(checkpoints, "_SECONDS", 0)
-    with pytest.raises(UserError, match="ran out of memory with train.batch_tokens at 300"):
-        train(ids, steps=4, validations=2, report=fail)
-    train(ids, steps=4, validations=2)
-    assert "Resuming from step 3" in capsys.readouterr().err

@@ -99,10 +99,12 @@ def _settings_for(deadline: float, keep_width: bool) -> list[str]:
     # Its own lock is a named semaphore, which would be reported as leaked once DVC replaces this.
     tqdm.set_lock(threading.RLock())
     print("Timing this machine.", file=sys.stderr)
-    params, started = load_params(), time.process_time()
+    params, started, cpu_started = load_params(), time.monotonic(), time.process_time()
     from attnmt.training.time_limit import fit_to_deadline
 
-    import_seconds, train = time.process_time() - started, params.train
+    # A busy machine slows the later stages too, but a cold disk slows only this first import.
+    import_seconds = min(time.monotonic() - started, 3 * (time.process_time() - cpu_started))
+    train = params.train
     # A parent and word vectors each fix the width.
     keep_width |= any([params.tokenize.parent, train.source_vectors, train.target_vectors])
     values = fit_to_deadline(

@@ -40,6 +40,8 @@ def choose_hardware(config: TrainConfig) -> Hardware:
         nodes = int(os.environ["WORLD_SIZE"]) // devices
     elif SLURMEnvironment.detect():
         _check_slurm_layout(devices, nodes)
+    elif nodes > (job_nodes := int(os.environ.get("SLURM_NNODES", nodes))):  # No --ntasks.
+        raise UserError(f"train.nodes is {nodes}, but this SLURM job has --nodes={job_nodes}")
     if device == "cuda" and devices > torch.cuda.device_count():
         raise UserError(
             f"train.devices is {devices}, but there are {torch.cuda.device_count()} GPUs"

@@ -1,5 +1,6 @@
 """Chooses the width and the budget that make the most of a given time on this machine."""
 
+import math
 import time
 from pathlib import Path
 
@@ -21,7 +22,7 @@ _VALIDATION_COST = 1.5
 _MOST_VALIDATION_SHARE = 0.05
 # Starting each stage, exporting, drawing and registering, in units of the time to import torch.
 _OTHER_STAGES = 9
-_FEWEST_STEPS = 20
+_FEWEST_STEPS, _USEFUL_STEPS = 20, 500
 
 
 def fit_to_deadline(
@@ -37,8 +38,6 @@ def fit_to_deadline(
     That is a time of `time.monotonic`. `import_seconds` tells how quick this machine is at the
     stages' fixed work.
     """
-    if config.devices * config.nodes > 1:
-        raise UserError("--minutes times one process: set train.devices and train.nodes to 1")
 
     def available() -> float:
         return deadline - time.monotonic() - _OTHER_STAGES * import_seconds
@@ -62,12 +61,13 @@ def fit_to_deadline(
     validation = _VALIDATION_COST * speed.validation_tokens / batch_tokens * speed.step
     seconds = available() - speed.setup - 2 * validation  # `evaluate` translates the test set.
     affordable = int(_MOST_VALIDATION_SHARE * seconds / validation)
-    validations = int(np.clip(affordable, 1, TrainConfig().validations))
+    validations = int(np.clip(affordable, 2, TrainConfig().validations))
     steps = int((seconds - validations * validation) / speed.step)
     if steps < _FEWEST_STEPS:
+        minutes = math.ceil((_USEFUL_STEPS - steps) * speed.step / 60)
         raise UserError(
-            f"--minutes is too short by at least {(_FEWEST_STEPS - steps) * speed.step:.0f} s: the "
-            "other stages leave no time to train. Those that have run are kept, so try more"
+            f"--minutes is too short: the other stages leave no time to train. Try {minutes} more; "
+            "the stages that have run are kept"
         )
     return ({"model.width": width} if choose_width else {}) | {
         "train.steps": min(steps, MOST_EPOCHS * recipe.epoch_steps(config, batch_tokens)),
