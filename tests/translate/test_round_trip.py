@@ -124,6 +124,8 @@ def test_each_script_keeps_its_own_form(monkeypatch, corpus):
         ("veo el gato\nveo mi casa\nveo un coche", ["veo el gato", "veo mi casa", "veo un coche"]),
         ("Ven.\n```sh\nla casa\n```\n[a]: b.md", ["Ven."]),
         ("<a href='a'>Casa</a><a href='b'>Mesa</a>", ["Casa", "Mesa"]),
+        ("<i><a href=a>Casa</a></i> <a href=b>Mesa</a> | <a>Gato</a>", ["Casa", "Mesa", "Gato"]),
+        ("[Casa](a) [La *mesa*](b)\n\nVeo [la](a) [mesa](b)", ["Casa", "La mesa", "Veo la mesa"]),
         ("[![Casa](a.svg)](b) y [mesa][1].", ["Casa y mesa."]),
         ("Veo 10<sup>6</sup> gato(s).", ["Veo 10 gato."]),
         ("Dijo: “Ven. Veo.” Sí.", ["Dijo:", "Ven.", "Veo.", "Sí."]),

@@ -6,7 +6,7 @@ Plain text and HTML differ only in what counts as a tag, and in entities and lin
 import html
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, groupby
 from typing import Literal
 
 import regex
@@ -29,6 +29,7 @@ _NATIVE_CODE = {"bpt", "ept", "it", "ph"}
 _LIKE_WORDS = {"img", "input", "ph", "x"}
 # Side by side, two of these may be parts of one sentence. Two links, or two strings, are not.
 _STYLES = {"b", "em", "font", "g", "i", "mark", "pc", "s", "small", "span", "strong", "u"}
+_LINKS = {"a", "[]"}
 VOID = {"area", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "wbr"}
 
 _ATTRIBUTES = r"""(?:=\s*"[^"]*"|=\s*'[^']*'|[^>])*+"""
@@ -65,6 +66,7 @@ _NUMBERED = Pattern(r"\(?\w{1,3}\)\s|\d++\.\s")
 _LONG_REFERENCE = Pattern(r"&#[0-9]{100,}+")
 _FULL_LINE = 55
 _TERMINAL = Pattern(r"\p{Sentence_Terminal}")
+_LETTER = Pattern(r"\p{L}")
 _FIRST_OBJECT = 0xF0000
 # Deeper pairs are treated as single tags, which bounds the recursion that puts them back.
 MAX_NESTING = 100
@@ -94,6 +96,7 @@ def take_off_markup(
     tokens = _separate_neighbours(tokens)
     _find_tags_for_words(tokens)
     _join_wrapped_lines(tokens, seldom_last)
+    _separate_menus(tokens)
     unused = (code for code in count(_FIRST_OBJECT) if chr(code) not in text)
     objects: dict[int, str] = {}
     line: Line = []
@@ -203,6 +206,22 @@ def _separate_neighbours(tokens: list[_Token]) -> list[_Token]:
     return separated
 
 
+def _separate_menus(tokens: list[_Token]) -> None:
+    """Make a text of each link, in a paragraph that has several links and no other words."""
+    for _, paragraph in groupby(tokens, lambda token: token.kind == "block"):
+        ends: list[_Token] = []
+        depth = 0
+        for token in paragraph:
+            if token.name in _LINKS and token.kind in ("open", "close"):
+                ends.append(token)
+                depth += 1 if token.kind == "open" else -1
+            elif token.kind == "text" and depth <= 0 and _LETTER.search(_unescaped(token.text)):
+                break
+        else:
+            for token in ends if len(ends) > 2 else ():
+                token.kind = "block"
+
+
 def _find_tags_for_words(tokens: list[_Token]) -> None:
     """Make an object of each empty element that stands where a word would."""
     for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
@@ -252,9 +271,13 @@ def with_readable_references(page: str) -> str:
     return _LONG_REFERENCE.sub(lambda found: "&#x" + "FFFD".zfill(len(found[0]) - 3), page)
 
 
+def _unescaped(text: str) -> str:
+    return html.unescape(with_readable_references(text))
+
+
 def _paragraph(tokens: list[_Token], is_html: bool) -> str | Segment:
     texts = [token.text if token.kind == "text" else "" for token in tokens]
-    texts = [html.unescape(with_readable_references(x)) for x in texts] if is_html else texts
+    texts = list(map(_unescaped, texts)) if is_html else texts
     plain = "".join(texts)
     if not any(map(str.isalnum, plain)):
         return "".join(token.text for token in tokens)
