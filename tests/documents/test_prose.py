@@ -7,7 +7,7 @@ from lxml import html
 from markdown_it import MarkdownIt
 
 from attnmt.errors import UserError
-from tests.documents.translators import read_by_model, shout, translated
+from tests.documents.translators import TAG, read_by_model, shout, translated
 
 # What is in «» is prose.
 PAGE = """<!DOCTYPE html>
@@ -93,6 +93,20 @@ def test_a_page_gets_the_new_language_and_keeps_its_encoding():
 
 def test_a_link_keeps_the_reference_that_its_text_was():
     assert translated("[libro]\n\n[libro]: a.md\n", "a.md", shout).startswith("[LIBRO][libro]\n")
+
+
+@pytest.mark.parametrize(
+    ("source", "written", "expected"),
+    [
+        ("Yo *soy* Ana", "I{}'m{} Ann", "*I'm* Ann"),
+        ("Yo _soy_ Ana", "I {}a{}m Ann", "I _am_ Ann"),
+        ("Yo *soy* Ana", "I {}a{}m Ann", "I *a*m Ann"),
+        ("Yo **_soy_** Ana", "I{}{}'m{}{} Ann", "**_I'm_** Ann"),
+        ("Un **gato** mío", "我的{}「猫」{}呢", "我的<strong>「猫」</strong>呢"),
+    ],
+)
+def test_emphasis_still_renders_where_the_translation_puts_it(source, written, expected):
+    assert translated(source, "a.md", lambda x: written.format(*TAG.findall(x))) == expected
 
 
 @given(st.text('ab *_`[]()<>&#!"|\\~$-1.;', min_size=1).filter(str.strip))

@@ -19,7 +19,8 @@ from mdit_py_plugins.footnote import footnote_plugin
 from attnmt.documents.html import HtmlReader, Markup, Value, add_piece, tokens
 from attnmt.documents.job import Job
 from attnmt.documents.layout import break_like, join_lines
-from attnmt.documents.paragraph import Code, Piece, render, text_of
+from attnmt.documents.paragraph import Code, Piece, is_well_nested, joined, render, text_of
+from attnmt.inference.alignment import UNSPACED
 from attnmt.text.patterns import Pattern
 
 MAX_NESTING = 100
@@ -32,6 +33,8 @@ _DIRECTIVE = re.compile(r":::.*|\[![A-Za-z]+\][+-]?|\[\[?_?(?i:toc)_?\]\]?|\{[{%
 _TRAILING_ATTRIBUTES = re.compile(r"\s*+\{[#.:][^{}\n]*+\}\Z")
 _TITLE = re.compile(r"""(?<=\s)(?:"((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.)*+)')(?=\s*+\)?\s*+\Z)""")
 _SPECIAL = re.compile(r"[\\`*\[\]<|~$]|(?<!\w)_|_(?![^\W_])|&(?=#?\w+;)")
+_EMPHASIS = ("*", "**", "_", "__", "~~")
+_WORD_PART = Pattern(rf"[^\W_{UNSPACED}]*+")
 _STARTS_A_BLOCK = Pattern(r"[-+*>#=|:<~`$!]|\d++[.)]")
 _LIST_OR_HEADING = re.compile(r"(\d{1,9})[.)](?= |\Z)|[-+](?= |\Z)|#+(?= |\Z)|>")
 
@@ -232,6 +235,7 @@ class _Inline:
             lines[-1][-1], after = last[: found.start()], found[0]
 
         def write(translation: list[Piece]) -> str:
+            translation = _with_valid_emphasis(_without_empty_emphasis(translation))
             broken = [translation]
             if len(lines) > 1:
                 broken = break_like(lines, translation, _STARTS_A_BLOCK)
@@ -242,7 +246,6 @@ class _Inline:
 
     def _write(self, pieces: list[Piece], source: list[Piece]) -> str:
         """A line, escaped so that what the model wrote stays text."""
-        pieces = _without_empty_emphasis(pieces)
         line = render(pieces, self._escape).strip(" ")
         found = _LIST_OR_HEADING.match(line) if pieces and isinstance(pieces[0], str) else None
         # In a heading or a cell, the source itself may start with such a mark.
@@ -279,9 +282,50 @@ def _without_empty_emphasis(pieces: list[Piece]) -> list[Piece]:
     result: list[Piece] = []
     for piece in pieces:
         last = result[-1] if result else ""
-        is_emphasis = isinstance(piece, Code) and piece.value in ("*", "**", "_", "__", "~~")
-        if is_emphasis and isinstance(last, Code) and (last.kind, piece.kind) == ("open", "close"):  # type: ignore[union-attr]
+        if _is_emphasis(last, "open") and _is_emphasis(piece, "close"):
             result.pop()
         else:
             result.append(piece)
     return result
+
+
+def _is_emphasis(piece: Piece, kind: str) -> bool:
+    return isinstance(piece, Code) and piece.kind == kind and piece.value in _EMPHASIS
+
+
+def _with_valid_emphasis(pieces: list[Piece]) -> list[Piece]:
+    """Widen emphasis to whole words where CommonMark would show its marks, as in `I*'m*`.
+
+    In a script without spaces, such emphasis is written as HTML.
+    """
+    codes, texts = [], [""]  # The code at an index stands between that text and the next.
+    for piece in pieces:
+        if isinstance(piece, Code):
+            codes.append(piece)
+            texts.append("")
+        else:
+            texts[-1] += piece
+    invalid = set()
+    # From the outside in. Both texts are read away from the mark.
+    for kind, step in (("open", 1), ("close", -1)):
+        for at, code in list(enumerate(codes))[::step]:
+            if not _is_emphasis(code, kind):
+                continue
+            outside, inside = (at, at + 1)[::step]
+            outer, inner = texts[outside][::-step], texts[inside][::step]
+            if outer[:1].isalnum() and (code.value[0] == "_" or not inner[:1].isalnum()):
+                size = _WORD_PART.match(outer).end()
+                texts[outside] = outer[size:][::-step]
+                texts[inside] = (outer[:size][::-1] + inner)[::step]
+                invalid |= {code} if outer[size : size + 1].isalnum() else set()
+    partners: dict[Code, Code] = {}
+    is_well_nested(codes, partners)
+    tags = {}
+    for last, first in partners.items():
+        if not invalid.isdisjoint((first, last)):
+            tags[first] = Code("open", f"<{first.name}>", first.name)
+            tags[last] = Code("close", f"</{last.name}>", last.name)
+    rest = (
+        x for code, text in zip(codes, texts[1:], strict=True) for x in (tags.get(code, code), text)
+    )
+    return joined([texts[0], *rest])

@@ -118,15 +118,19 @@ class Projection:
         chosen = np.array([a < end and start < b for a, b in self.source_words], bool)
         if not chosen.any():
             return np.full(len(self.target_words), -np.inf)
-        is_word = [self.source[a].isalnum() for a, _ in self.source_words]
+        is_word = np.array([self.source[a].isalnum() for a, _ in self.source_words], bool)
         is_sign = np.array([not self.target[a].isalnum() for a, _ in self.target_words], bool)
         gains = self.links[:, chosen].sum(1) - _THRESHOLD
         if chosen[is_word].all():  # It has all the words.
             gains[~is_sign] = 1
-        if np.array(is_word)[chosen].all():  # It has no sign, so none is at its edge.
+        if is_word[chosen].all():  # It has no sign, so none is at its edge.
             gains[is_sign] = np.minimum(gains[is_sign], -0.01)
         elif chosen.all():
             gains[:] = 1
+        elif is_word[chosen].any() and not is_sign.all():  # Its sign alone will not do.
+            best = np.where(is_sign, -np.inf, gains).argmax()
+            gains[is_sign] = np.minimum(gains[is_sign], 0.01)
+            gains[best] = max(gains[best], 0.02)
         return gains
 
     def _gap(self, tag: Tag, gaps: list[int]) -> int:
