@@ -56,6 +56,11 @@ no traduzcas *esto*.
 
 <p align="center">«pulsa» <b>«aquí»</b></p>
 
+{% if a %}{{< foto titulo="mi casa" >}}
+{{ 1 }} «tiene» {{ 2 }}
+
+«mira» [[Mi casa]], ![[mi casa.png]] «y» [[«dos»]](dos.md).
+
 ::: tip
 «un consejo»
 :::

@@ -29,7 +29,12 @@ _FRONT_MATTER = re.compile(
     r"---[ \t]*\n(?!\n)(?s:.*?)^(?:---|\.\.\.)[ \t]*$|\+\+\+\n(?s:.*?)^\+\+\+$", re.M
 )
 # Lines that site generators read: containers, alerts, tables of contents and templates.
-_DIRECTIVE = re.compile(r":::.*|\[![A-Za-z]+\][+-]?|\[\[?_?(?i:toc)_?\]\]?|\{[{%:].*\}")
+_DIRECTIVE = re.compile(
+    r":::.*|\[![A-Za-z]+\][+-]?|\[\[?_?(?i:toc)_?\]\]?|\{:.*\}"
+    r"|(?:\{[{%](?:(?![%}]\}).)*+[%}]\}++ *+)++"
+)
+# Brackets that a destination follows are an ordinary link, such as [[1]](notes.md).
+_WIKI_LINK = re.compile(r"!?\[\[[^\[\]\n]++\]\](?![(\[])")
 _TRAILING_ATTRIBUTES = re.compile(r"\s*+\{[#.:][^{}\n]*+\}\Z")
 _TITLE = re.compile(r"""(?<=\s)(?:"((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.)*+)')(?=\s*+\)?\s*+\Z)""")
 _SPECIAL = re.compile(r"[\\`*\[\]<|~$]|(?<!\w)_|_(?![^\W_])|&(?=#?\w+;)")
@@ -51,7 +56,18 @@ def _parser() -> MarkdownIt:
     for name, rule in zip(ruler.get_active_rules(), ruler.getRules(""), strict=True):
         if name in ("backticks", "link", "image", "autolink", "math_inline", "footnote_ref"):
             ruler.at(name, _noting_source(rule))
+    ruler.before("link", "wiki_link", _noting_source(_wiki_link))
     return parser
+
+
+def _wiki_link(state: StateInline, silent: bool) -> bool:
+    """Read `[[Page]]` or `![[picture.png]]`, whose text is also its target, as one token."""
+    # A silent run looks for the end of a link's text, where it would pass for a nested link.
+    if silent or not (found := _WIKI_LINK.match(state.src, state.pos, state.posMax)):
+        return False
+    state.push("wiki_link", "", 0)
+    state.pos = found.end()
+    return True
 
 
 def _noting_source(rule: Callable[[StateInline, bool], bool]) -> Callable[..., bool]:
