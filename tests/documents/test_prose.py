@@ -20,6 +20,8 @@ PAGE = """<!DOCTYPE html>
 <ul><li>«uno»<li translate=no>dos <i translate="yes">«tres»</i><li>«cuatro»</ul>
 <img src="a.png" alt="«un perro»"><svg><title>icono</title></svg>
 <pre>  un   texto\u200b</pre><textarea>hola</textarea><input type=submit value="«enviar»">
+<textarea placeholder="«escribe»"></textarea><iframe title="«el mapa»"></iframe>
+<select><optgroup label="«gatos»"><option>«uno»</select><code><b title="no">no</b></code>
 </body></html>
 """
 MARKDOWN = """---
@@ -94,6 +96,11 @@ def test_a_page_gets_the_new_language_and_keeps_its_encoding():
     page = '<html lang=es><meta charset="iso-8859-1"><p>año'.encode("latin-1")
     result = translated(page, "a.html", lambda text: f"{text} 猫")
     assert result == b'<html lang="en"><meta charset="iso-8859-1"><p>a\xf1o &#29483;'
+
+
+def test_only_translated_elements_get_the_new_language():
+    page = '<p lang="{}">a <i lang=fr>b</i> <i lang="">c</i> <i lang=es translate=no>d</i>'
+    assert translated(page.format("es-MX"), "a.html") == page.format("en")
 
 
 def test_a_link_keeps_the_reference_that_its_text_was():

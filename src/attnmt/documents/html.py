@@ -10,11 +10,13 @@ from html.parser import HTMLParser
 from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
 
+from attnmt.common.languages import closest
 from attnmt.documents.job import Job
 from attnmt.documents.paragraph import Code, Paragraph, Piece, mark, render
 from attnmt.inference.markup import BLOCKS, CODE, VOID, with_readable_references
 
 _PROSE_ATTRIBUTES = {"alt", "title", "placeholder", "aria-label"}
+_LANGUAGE_ATTRIBUTES = {"lang", "xml:lang"}
 _PROSE_METADATA = re.compile(r"(?i)(og:|twitter:)?(description|title)")
 # Their content is not markup, or is in another language than HTML.
 _OPAQUE = CODE | {"iframe", "noembed", "noframes", "xmp"}
@@ -109,18 +111,21 @@ class Value:
 
 
 class _Element(NamedTuple):
+    """`is_kept` and `is_opaque` are about its content."""
+
     name: str
-    is_kept: bool
-    is_opaque: bool
+    is_kept: bool = False
+    is_opaque: bool = False
+    keeps_attributes: bool = False
 
 
 class HtmlReader:
     """Turns tokens into pieces, and knows which elements are open. Markdown's HTML uses it too."""
 
-    def __init__(self, target: str) -> None:
-        self.target = target
+    def __init__(self, job: Job) -> None:
+        self._sources, self._target = job.sources, job.target
         self.paragraphs: list[Paragraph] = []
-        self._open = [_Element("", False, False)]
+        self._open = [_Element("")]
         self._open_names: Counter[str] = Counter()
 
     @property
@@ -192,7 +197,9 @@ class HtmlReader:
                 self._close()
             element = self._element(token)
             is_kept = element.is_kept
-            markup = self._tag(token) if token.attributes and not is_kept else markup
+            markup = (
+                self._tag(token) if token.attributes and not element.keeps_attributes else markup
+            )
             if kind == "start":
                 self._open.append(element)
                 self._open_names[name] += 1
@@ -214,32 +221,39 @@ class HtmlReader:
         if "notranslate" in (attributes.get("class") or "").split():
             setting = "no"
         is_kept = {"no": True, "yes": False, "": False}.get((setting or "").lower(), parent.is_kept)
-        return _Element(token.name, is_kept or is_opaque, is_opaque)
+        return _Element(token.name, is_kept or is_opaque, is_opaque, is_kept or parent.is_opaque)
 
     def _tag(self, token: Token) -> str | Markup:
-        """A start tag, with its prose attributes as values and the page's language changed."""
+        """A start tag, with its prose attributes as values and its language changed."""
         attributes, raw = token.attributes, token.raw
         names = set(_PROSE_ATTRIBUTES)
         if token.name == "meta":
             label = attributes.get("name") or attributes.get("property") or ""
             names |= {"content"} if _PROSE_METADATA.fullmatch(label) else set()
+        elif token.name in ("option", "optgroup", "track"):
+            names.add("label")
         # A named button sends its value to the server.
         elif attributes.get("type") in ("submit", "button", "reset") and "name" not in attributes:
             names.add("value")
-        if token.name != "html" and names.isdisjoint(attributes):
+        if (names | _LANGUAGE_ATTRIBUTES).isdisjoint(attributes):
             return raw
         markup, done = Markup(), 0
         for found in _ATTRIBUTE.finditer(raw, len(token.name) + 1):
             name, new = found[1].lower(), None
             if found[2] and name in names and (text := attributes.get(name)):
                 new = self.value([_SPACES.sub(" ", text)], token.line, found[2], _quoted)
-            elif found[2] and token.name == "html" and name in ("lang", "xml:lang"):
-                new = Markup([_quoted([self.target])])  # type: ignore[assignment]
+            elif found[2] and name in _LANGUAGE_ATTRIBUTES and self._changes_language(token, name):
+                new = Markup([_quoted([self._target])])  # type: ignore[assignment]
             if new:
                 markup.parts += [raw[done : found.start(2)], new]
                 done = found.end(2)
         markup.parts.append(raw[done:])
         return markup
+
+    def _changes_language(self, token: Token, attribute: str) -> bool:
+        """Whether the element is the page, or says that its prose is in a source language."""
+        is_source = closest(token.attributes.get(attribute) or "", self._sources)
+        return token.name == "html" or bool(is_source and token.name not in _OPAQUE)
 
 
 def add_piece(pieces: list[Piece], piece: Piece) -> None:
@@ -274,7 +288,7 @@ def _declared_encoding(data: bytes) -> str | None:
 
 def translate_html(job: Job) -> bytes:
     """The page keeps its encoding, so that what it or its server declares stays true."""
-    text, reader = job.text(_declared_encoding(job.data)), HtmlReader(job.target)
+    text, reader = job.text(_declared_encoding(job.data)), HtmlReader(job)
     page = reader.blocks(text.content)
     job.translate(reader.paragraphs)
     return text.encode(str(page), text.encoding, "xmlcharrefreplace")

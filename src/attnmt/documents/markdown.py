@@ -92,7 +92,7 @@ def _noting_source(rule: Callable[[StateInline, bool], bool]) -> Callable[..., b
 
 
 def translate_markdown(job: Job) -> bytes:
-    text, reader = job.text(), HtmlReader(job.target)
+    text, reader = job.text(), HtmlReader(job)
     front = _FRONT_MATTER.match(text.content)
     head = front[0] if front else ""
     body = "\n" * head.count("\n") + text.content[len(head) :]
