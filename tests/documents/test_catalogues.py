@@ -101,6 +101,30 @@ def test_msgfmt_accepts_the_result_whatever_the_model_writes(language):
 
 
 @pytest.mark.parametrize(
+    ("flag", "message", "read"),
+    [
+        ("ruby", "veo %<n>.2f de %{nombre}", "veo de"),
+        ("no-c", "el 50% de %1 en a.org/b%20a", "el 50% de en a.org/b%20a"),
+        ("lisp", "veo ~A de ~5,'0D~%", "veo de"),
+        ("qt", "veo %1 de %L2", "veo de"),
+        ("boost", "veo %1% de %|2$+5|", "veo de"),
+        ("go", "veo %[2]v de %[1]q", "veo de"),
+        ("java", "veo '{' d''Ana", "veo d'Ana"),
+        ("c", "  -a, --todo[=CUÁL] RUTA   usa -b con %s\\n", "usa con"),
+    ],
+)
+def test_the_model_sees_neither_directives_nor_options(flag, message, read):
+    source = f'{HEADER}#, {flag}-format\nmsgid "{message}"\nmsgstr ""\n'
+    assert read_by_model(source, "a.po") == [read]
+    assert translated(source, "a.po").endswith(f'msgstr "{message}"\n')
+
+
+def test_an_apostrophe_is_doubled_for_java():
+    source = f'{HEADER}#, java-format\nmsgid "no veo {{0}}"\nmsgstr ""\n'
+    assert "don''t see {0}" in translated(source, "a.po", lambda _: "I don't see {0}")
+
+
+@pytest.mark.parametrize(
     ("label", "read"),
     [("&Abrir", "Abrir"), ("Sa&lir", "Salir"), ("Guardar _como…", "Guardar como…")]
     + [(same, same) for same in ("I&D", "mi_nombre", "Tú &amp; yo", "__init__", "a & b")],

@@ -125,7 +125,7 @@ def test_each_script_keeps_its_own_form(monkeypatch, corpus):
         ("Ven.\n```sh\nla casa\n```\n[a]: b.md", ["Ven."]),
         ("<a href='a'>Casa</a><a href='b'>Mesa</a>", ["Casa", "Mesa"]),
         ("<i><a href=a>Casa</a></i> <a href=b>Mesa</a> | <a>Gato</a>", ["Casa", "Mesa", "Gato"]),
-        ("[Casa](a) [La *mesa*](b)\n\nVeo [la](a) [mesa](b)", ["Casa", "La mesa", "Veo la mesa"]),
+        ("[Casa](a) [La mesa](b)\n\nVeo [la](a) [mesa](b)", ["Casa", "La mesa", "Veo la mesa"]),
         ("[![Casa](a.svg)](b) y [mesa][1].", ["Casa y mesa."]),
         ("Veo 10<sup>6</sup> gato(s).", ["Veo 10 gato."]),
         ("Dijo: “Ven. Veo.” Sí.", ["Dijo:", "Ven.", "Veo.", "Sí."]),

@@ -9,36 +9,43 @@ from babel.messages.pofile import normalize
 
 from attnmt.common.languages import base_language
 from attnmt.documents.job import Job
-from attnmt.documents.messages import take_off_access_key, with_access_key, with_directives
+from attnmt.documents.messages import (
+    NUMBERING,
+    syntax_of,
+    take_off_access_key,
+    with_access_key,
+    with_options_and_directives,
+)
 from attnmt.documents.paragraph import Code, Paragraph, render
 from attnmt.fileformats.known import HEAD_BYTES
 from attnmt.fileformats.po import Entry, PoFile, declared_encoding, parse_po, plural_forms
 
-# The printf of these takes numbered directives, such as %2$s.
-_NUMBERING = {f"{name}-format" for name in ("c", "objc", "php", "awk", "java-printf")}
-_PRINTF = _NUMBERING | {f"{name}-format" for name in ("python", "perl", "javascript", "lua", "tcl")}
 _WIDTH = 79
 
 
 @dataclass
 class _Message:
-    """A msgid or its plural, on its way to a msgstr."""
+    """A msgid or its plural, on its way to a msgstr. `sign` is a character to write twice."""
 
     paragraph: Paragraph
     access_key: str
-    flags: frozenset[str]
+    sign: str
     movable: list[Code]
 
     @classmethod
     def read(cls, text: str, entry: Entry) -> _Message:
         text, key = take_off_access_key(text)
-        pieces = with_directives(text, bool(entry.flags & _PRINTF))
+        syntax = syntax_of(entry.flags)
+        pieces = with_options_and_directives(text, syntax)
         ordered = [piece for piece in pieces if isinstance(piece, Code) and piece.ordered]
         can_number = all(x.value[0] == "%" and "*" not in x.value for x in ordered)
-        movable = ordered if can_number and entry.flags & _NUMBERING else []
+        movable = ordered if can_number and entry.flags & NUMBERING else []
         for code in movable:
             code.ordered = False
-        return cls(Paragraph(pieces, f"line {entry.line}"), key, entry.flags, movable)
+        # A source that leaves the sign bare has a use for it that is not known here.
+        is_bare = syntax.sign in syntax.directive.sub("", text).replace(2 * syntax.sign, "")
+        sign = "" if is_bare else syntax.sign
+        return cls(Paragraph(pieces, f"line {entry.line}"), key, sign, movable)
 
     def translation(self) -> str:
         """As `msgfmt --check` wants it: with the source's directives and outer line breaks."""
@@ -46,9 +53,8 @@ class _Message:
         if [piece for piece in pieces if piece in self.movable] != self.movable:
             numbered = {x: f"%{n}${x.value[1:]}" for n, x in enumerate(self.movable, 1)}
             pieces = [Code("word", numbered[x]) if x in numbered else x for x in pieces]
-        has_bare_sign = any(isinstance(x, str) and "%" in x for x in self.paragraph.pieces)
-        sign = "%%" if self.flags & _PRINTF and not has_bare_sign else "%"
-        text = render(with_access_key(pieces, self.access_key), lambda x: x.replace("%", sign))
+        pieces = with_access_key(pieces, self.access_key)
+        text = render(pieces, lambda x: x.replace(self.sign, 2 * self.sign))
         before, after = source[: -len(source.lstrip()) or None], source[len(source.rstrip()) :]
         return before + text.strip() + after if source.strip() else source
 

@@ -55,8 +55,11 @@ class _Collector(Catalog):
     def __init__(self) -> None:
         super().__init__()
         self.found: list[Message] = []
+        self.parser = PoFileParser(self, abort_invalid=True)
 
     def __setitem__(self, key: Any, message: Message) -> None:
+        # A Message guesses its own format flags, and would take "50% de" for Python's "% d".
+        message.flags = set(self.parser.flags)
         self.found.append(message)
 
 
@@ -71,9 +74,8 @@ def declared_encoding(head: bytes, default: str) -> str:
 
 def parse_po(lines: Iterable[str], name: str) -> PoFile:
     catalog = _Collector()
-    parser = PoFileParser(catalog, abort_invalid=True)
     try:
-        parser.parse(_checked(lines, name))
+        catalog.parser.parse(_checked(lines, name))
     except PoFileError as error:
         fault = str(error).rpartition(" on ")[0][:200]
         raise UserError(f"{name}, line {error.lineno + 1}: not valid PO: {fault}") from None
