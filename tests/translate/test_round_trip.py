@@ -81,6 +81,14 @@ def test_whatever_the_network_writes_nothing_is_lost_doubled_or_crossed(monkeypa
 
 
 @pytest.mark.parametrize(
+    ("written", "expected"),
+    [("veo el gato.", "Veo el gato."), ("¿veo?", "¿Veo?"), ("eLa casa.", "eLa casa.")],
+)
+def test_a_sentence_keeps_its_capital(monkeypatch, written, expected):
+    assert Copier(SPANISH, monkeypatch, lambda _: written)("Veo el gato.") == expected
+
+
+@pytest.mark.parametrize(
     "corpus",
     [
         ["猫が好きです。犬も好きです。", "これは、私の本です。"],

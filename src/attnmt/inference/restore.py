@@ -19,6 +19,8 @@ _CLOSING = Pattern(r"(?r)[\p{Terminal_Punctuation}\s]*+")
 _STOP_AFTER_A_PLACEHOLDER = Pattern(rf"(?<=[{PLACEHOLDERS}]) ?\p{{Sentence_Terminal}}$")
 _ENDS_A_SENTENCE = Pattern(r"\p{Sentence_Terminal}\W{0,3}$")
 _CAPITALS_ONLY = Pattern(r"(?:\P{L}*+\p{Lu}){3,}+\P{L}*")
+_OPENS_WITH_A_CAPITAL = Pattern(r"\p{P}*+\p{Lu}")
+_FIRST_OF_A_LOWER_CASE_WORD = Pattern(r"\A[¿¡\"\p{Pi}\p{Ps}]*+\p{Ll}(?=[\p{Ll}\p{M}]*+\b)")
 _UNPRINTABLE = Pattern(r"[\p{Cc}\u2028\u2029\ufffd]")
 
 
@@ -75,6 +77,8 @@ def _fill(
         output = lexicon.in_mid_sentence(output)
     elif has_case and (source.istitle() if is_word else not segment.closes and source[0].isupper()):
         output = output[:1].upper() + output[1:]
+    elif has_case and _OPENS_WITH_A_CAPITAL.match(source):
+        output = _FIRST_OF_A_LOWER_CASE_WORD.sub(lambda found: found[0].title(), output)
     shouts = source.isupper() and has_case and model.profile.source_case == "mixed"
     if shouts := shouts and bool(_CAPITALS_ONLY.fullmatch(source)):
         output = output.upper()
