@@ -47,6 +47,10 @@ def test_a_file_may_hold_more_than_a_request(client, translator, sentences, monk
     assert reply.json()["doubts"]["already_translated"] == 1
 
 
+def test_a_template_comes_back_as_a_catalogue(client):
+    assert url_of(upload(client, 'msgid "Hola"\nmsgstr ""\n', "app.pot")).endswith("/app.en.po")
+
+
 def test_another_encoding_is_named(client, translator):
     content = SPANISH.encode("cp1252")
     assert "with the encoding parameter" in upload(client, content).json()["error"]

@@ -52,7 +52,7 @@ def plan_outputs(inputs: Sequence[Path], folder: Path) -> Plan:
                 plan.passed_over.append(path)
                 continue
             output = folder / (path.relative_to(given) if given.is_dir() else path.name)
-            output = output.with_suffix(".po") if output.suffix == ".pot" else output
+            output = output.with_suffix(output_suffix(output.suffix))
             if not _same(other := sources.setdefault(output, path), path):
                 raise UserError(f"{other} and {path} would both be written to {output}")
             plan.outputs[path] = output
@@ -61,6 +61,11 @@ def plan_outputs(inputs: Sequence[Path], folder: Path) -> Plan:
         raise UserError(f"there is no file in {names} that ends in {', '.join(SUFFIXES)}")
     refuse_overwriting(list(plan.outputs), list(plan.outputs.values()))
     return plan
+
+
+def output_suffix(suffix: str) -> str:
+    """The suffix of a file's translation: a template, once filled, is a catalogue."""
+    return ".po" if suffix.lower() == ".pot" else suffix
 
 
 def refuse_overwriting(inputs: Sequence[Path | int], outputs: Sequence[Path | int]) -> None:

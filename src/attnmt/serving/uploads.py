@@ -14,6 +14,7 @@ import regex
 from attnmt.common.pairs import Direction
 from attnmt.corpus.identify import sample
 from attnmt.documents import translate_document
+from attnmt.documents.files import output_suffix
 from attnmt.errors import UserError
 from attnmt.inference.parts import Format
 from attnmt.serving import limits
@@ -77,7 +78,7 @@ class Uploads:
 
         data = await self._rewrite(file, asked.encoding, [(route.source, route.target)], translate)
         path = PureWindowsPath(file.name)
-        translated = File(f"{path.stem}.{route.target}{path.suffix}", data)
+        translated = File(f"{path.stem}.{route.target}{output_suffix(path.suffix)}", data)
         return TranslatedUpload(translated, route, detected, doubts)
 
     async def _sample(self, file: File, asked: FileRequest) -> tuple[str, Format]:
