@@ -67,7 +67,9 @@ class Projection:
             text = tag.text
             if tag.role == "word":
                 before, after = "".join(pieces)[-1:], self.target[done : done + 1]
-                text = " " * before.isalnum() + text + " " * after.isalnum()
+                # A sign that stood apart, as in tokenised text, stays so.
+                is_apart = after.isalnum() or (before == " " and bool(after.strip()))
+                text = " " * before.isalnum() + text + " " * is_apart
             pieces.append(text)
         return "".join(pieces) + escape(self.target[done:])
 
