@@ -246,6 +246,7 @@ def test_control_characters_are_found_wherever_the_parser_s_blocks_end(save, rea
     ("code", "between"),
     [
         ('<ph type="lb"/>', " "),
+        ('<ph x="1"/>', " "),
         (' <ph x="1">&lt;br/></ph> ', " "),
         ("<ph>\\n</ph>", " "),
         ('<ph type="x-bold">&lt;b></ph>', ""),

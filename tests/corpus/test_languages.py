@@ -198,3 +198,9 @@ def test_no_row_of_an_unknown_language_or_a_variant_is_dropped(save, stages, tex
 )
 def test_numbers(source, target, disagree):
     assert numbers_disagree(source, target) == numbers_disagree(target, source) == disagree
+
+
+def test_a_glossary_that_is_a_workbook_is_refused_as_one(tmp_path):
+    (path := tmp_path / "terms.xlsx").write_bytes(b"PK\x03\x04\xff")
+    with pytest.raises(UserError, match="is a workbook: save the glossary as CSV"):
+        read_glossary(path, [("es", "en")])

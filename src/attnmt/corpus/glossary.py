@@ -10,6 +10,7 @@ from attnmt.corpus.formats.header import column_label
 from attnmt.corpus.language_check import Evidence
 from attnmt.corpus.tally import Skip
 from attnmt.errors import UserError
+from attnmt.fileformats.known import HEAD_BYTES, identify
 
 Row = tuple[int, list[str]]
 
@@ -69,6 +70,8 @@ def _rows(path: Path) -> list[Row]:
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
+        if (found := identify(path.name, error.object[:HEAD_BYTES])) and found.key != "csv":
+            raise UserError(f"{path} is {found.what}: save the glossary as CSV, in UTF-8") from None
         line = error.object.count(b"\n", 0, error.start) + 1
         raise UserError(f"{path}, line {line}, is not UTF-8: save the glossary as UTF-8") from None
     delimiter = "\t" if "\t" in text else max(";,", key=text.count)

@@ -7,18 +7,22 @@ from lxml import etree
 
 from attnmt.corpus.files import MAX_LINE, File
 from attnmt.errors import UserError
-from attnmt.fileformats.xml import Element
+from attnmt.fileformats.xml import Element, local_name
 
 # The type or the content of a code that stands for a line break or a tab.
 _BREAK = re.compile(
     r"^(x-|xlf:)?([lpc]b|br|tab)$|<(\w+:)?(br|line-break|tab)\b|\\[nt]|[\n\t]", re.IGNORECASE
 )
-# One of the noncharacters, which Unicode sets aside for a program's own use.
-_SPACE = "\ufdd1"
+# Noncharacters, which Unicode sets aside for a program's own use.
+_SPACE, _UNKNOWN = "\ufdd1", "\ufdd2"
+_BETWEEN_WORDS = re.compile(rf"(?<=\w){_UNKNOWN}+(?=\w)")
 
 
 def plain_text(file: File, segment: Element, codes: Sequence[str]) -> str:
-    """Remove the elements named `codes`. A break leaves a space, and a variable its given text."""
+    """Remove the elements named `codes`. A break leaves a space, and a variable its given text.
+
+    A lone code that says nothing of itself may be either, so it keeps two words apart.
+    """
     if len(segment):
         tags = [f"{{*}}{name}" for name in codes]
         for code in segment.iter(*tags):
@@ -28,8 +32,12 @@ def plain_text(file: File, segment: Element, codes: Sequence[str]) -> str:
                 code.tail = _SPACE + (code.tail or "")
             elif shown and not shown.startswith("<"):
                 code.tail = shown + (code.tail or "")
+            elif local_name(code) in ("ph", "x") and not any([*clues, code.text, shown]):
+                code.tail = _UNKNOWN + (code.tail or "")
         etree.strip_elements(segment, *tags, with_tail=False)
     text = "".join(segment.itertext())
+    if _UNKNOWN in text:
+        text = _BETWEEN_WORDS.sub(" ", text).replace(_UNKNOWN, "")
     if len(text) > MAX_LINE:
         raise UserError(
             f"{file.name}, line {segment.sourceline}: "
