@@ -106,7 +106,7 @@ def test_a_registered_model_needs_only_what_it_carries_and_lists(trained, tmp_pa
         "print(json.dumps(mlflow.pyfunc.load_model(sys.argv[1]).predict(sys.argv[2:])))"
     )
     predicted = json.loads(call(python, "-c", script, model, "Yo como.", cwd=tmp_path))
-    assert predicted == trained.attnmt("translate", "Yo como.").splitlines()
+    assert predicted == trained.attnmt("translate", "Yo como.").splitlines()[:1]  # Doubts follow.
 
 
 def test_the_light_install_translates_and_serves_and_becomes_the_whole(tiny_model, wheel, tmp_path):

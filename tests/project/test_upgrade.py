@@ -3,7 +3,6 @@
 import io
 import json
 import subprocess
-import sys
 import tarfile
 
 import pytest
@@ -154,16 +153,16 @@ def test_a_conflict_in_dvc_yaml_takes_the_new_value_and_says_so():
 @pytest.mark.slow
 def test_runs_registry_and_champion_survive(old, release, capsys):
     old.env = dict(release)
-    old.attnmt("run")
+    old.attnmt("run", "--preset=demo")  # Its model has learnt enough to raise no doubts.
     old.commit()
-    translate = "translate", "--format=jsonl", "Ana compra 12 libros.", "¿Vives en Lima?"
+    translate = "translate", "--format=jsonl", "Ana compra 12 libros.", "Veo el gato."
     before, [run] = old.attnmt(*translate), old.runs()
     old.env = {}
     upgrade(old, capsys)
     old.call("rm", "-r", "models")
     old.dvc("checkout", "models/model")
     assert old.attnmt(*translate) == before
-    old.call(sys.executable, "-m", "attnmt", "run")
+    old.attnmt("run")
     assert old.attnmt(*translate, "--model=@champion") == before
     assert run.info.run_id in [each.info.run_id for each in old.runs()]
     assert {alias: int(n) for alias, n in old.aliases().items()} == {"champion": 1, "challenger": 2}
