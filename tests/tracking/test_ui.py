@@ -72,7 +72,7 @@ def test_a_dozen_runs_at_a_glance(retrain, project, store, server, page, stub_py
     expect(page.get_by_text("only copies a version")).to_be_in_viewport()
 
     page.goto(f"{server.url}/#/models/{NAME}/versions/2")
-    expect(page.get_by_text("es→en, BLEU 56.9, beam 5")).to_be_in_viewport()
+    expect(page.get_by_text("es→en, BLEU 56.9, beam 5", exact=True)).to_be_in_viewport()
     page.get_by_role("button", name="Promote model").click()
     page.get_by_role("dialog").get_by_role("combobox").click()
     page.locator(f"[title='{NAME}']").last.click()
