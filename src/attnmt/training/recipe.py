@@ -8,9 +8,10 @@ from attnmt.model.config import ModelConfig, ModelSettings
 from attnmt.training.batches import Schedule, Split
 from attnmt.training.config import TrainConfig
 
-# Target tokens to train on with a CPU, by those in the corpus. Two cores get through the first in a
-# quarter of an hour, and through the second in half an hour.
-_BUDGETS = {1_000_000: 22_000_000, 6_000_000: 42_000_000}
+# Target tokens to train on with a CPU, by those in the corpus. Two fast cores get through the first
+# in ten minutes, and through the second in half an hour. On a corpus of a million, half as many
+# again gained nothing.
+_BUDGETS = {1_500_000: 15_000_000, 6_000_000: 42_000_000}
 _FEWEST_EPOCHS, MOST_EPOCHS = 2, 40
 _FEWEST_STEPS = 300
 CPU_WIDTH = 192
