@@ -3,6 +3,7 @@
 import argparse
 import atexit
 import gc
+import sys
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -41,7 +42,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     # Searching the imported libraries for garbage, as they load and again at the end, would take a
     # tenth of a short command's time.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    # Torch's extensions report what is not collected as leaked.
+    atexit.register(lambda: "torch" in sys.modules or gc.freeze())
     with clean_exit():
         command = import_module(f"attnmt.commands.{chosen.command}")
         options = argparse.ArgumentParser(
