@@ -62,6 +62,10 @@ def test_everyday_input(translator, source, pattern):
     assert re.fullmatch(pattern + r"\.?", translator.translate(source))
 
 
+def test_an_apostrophe_does_not_split_a_name(translator):
+    assert "O'Rourke" in translator.translate("Tom está ayudando a O'Rourke.")
+
+
 def test_new_names_come_through(translator, dev):
     rng = random.Random(1)
     cases = [
@@ -88,7 +92,7 @@ def test_numbers_codes_links_and_emoji_always_come_through(translator, dev):
     for pair in dev:
         words, value = pair.source.split(), rng.choice(forms).format(rng.randrange(10**6))
         words.insert(rng.randrange(len(words) + 1), value)
-        cases.append((" ".join(words), value))
+        cases.append((" ".join(words), value.replace(",50", ".50")))  # English has a point.
     assert kept(translator, cases) == 1
 
 

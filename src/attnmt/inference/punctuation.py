@@ -86,6 +86,8 @@ class Punctuation:
                 continue
             start, end = sign.span()
             before, after = text[:start][-1:], text[end : end + 1]
+            if _kind(sign[0]) == "apostrophe" and before.isalpha() and after.isalpha():
+                continue  # It is part of its word's spelling.
             role: Role = "before" if before in ("", " ") else "after"
             separates = after == " " and _SEPARATOR.match(sign[0])
             if separates or before == after == " " or (before.isalnum() and after.isalnum()):
