@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from attnmt import Translator
 from attnmt.common.pairs import Pair
 from attnmt.inference.numbers import learn_verbatim, localise
 
@@ -45,3 +46,8 @@ def test_versions_stay_after_a_name_and_where_the_corpus_keeps_them():
     verbatim = learn_verbatim([*pairs, Pair("It is 2.5 m.", "Mide 2,5 m.", "en", "es")])
     assert localise("2.7", "Since version ", "en", "es", verbatim) == "2.7"
     assert localise("2.7", "It is ", "en", "es", verbatim) == "2,7"
+
+
+def test_an_amount_beside_a_sentence_is_localised(tiny_model):
+    output = Translator(tiny_model).translate("1.500,50 €. Veo el gato.")
+    assert output == "1,500.50 €. I see the cat."

@@ -100,21 +100,24 @@ class Segmenter:
         if ends and self.punctuation.take_off_pairs(paragraph, across=ends):
             ends = list(self._sentence_ends(paragraph.text))
         text, cuts = paragraph.text, [0, *ends, len(paragraph.text)]
-        kept = [each for pair in pairwise(cuts) if (each := _trimmed(text, *pair))]
-        if not kept:
-            paragraph.edit(self._localised(text))
+        trimmed = {pair: _trimmed(text, *pair) for pair in pairwise(cuts)}
+        kept = [each for each in trimmed.values() if each]
+        # A separator is swapped for one character, so the sentences stay in their places.
+        if wordless := [pair for pair, each in trimmed.items() if not each]:
+            paragraph.edit(self._localised(text, wordless))
         line = paragraph.split(kept)
         for segment, (start, _) in zip(segments_of([line]), kept, strict=True):
             goes_on = text[max(start - 9, 0) : start].rstrip().endswith((ELLIPSIS, "...", ":"))
             segment.opens = not (goes_on and text[start].islower())
         return line
 
-    def _localised(self, text: str) -> list[Edit]:
-        """The edits to the numbers of a text that has no words, such as a table's cell."""
+    def _localised(self, text: str, parts: list[tuple[int, int]]) -> list[Edit]:
+        """The edits to the numbers in the `parts` that have no words, such as a table's cell."""
         languages = self.identifier.source_language(text), self.to
         return [
             Edit(start, end, new)
-            for start, end in find_spans(text)
+            for first, last in parts
+            for start, end in ((first + a, first + b) for a, b in find_spans(text[first:last]))
             if (new := localise(text[start:end], "", *languages, self.profile.verbatim_numbers))
             != text[start:end]
         ]
