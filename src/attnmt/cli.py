@@ -42,8 +42,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     # Searching the imported libraries for garbage, as they load and again at the end, would take a
     # tenth of a short command's time.
     gc.set_threshold(100_000)
-    # Torch's extensions report what is not collected as leaked.
-    atexit.register(lambda: "torch" in sys.modules or gc.freeze())
+    atexit.register(_skip_last_collection)
     with clean_exit():
         command = import_module(f"attnmt.commands.{chosen.command}")
         options = argparse.ArgumentParser(
@@ -51,3 +50,8 @@ def main(argv: Sequence[str] | None = None) -> None:
         )
         command.add_arguments(options)
         command.run(options.parse_intermixed_args(rest))
+
+
+def _skip_last_collection() -> None:
+    if "torch" not in sys.modules:  # Its extensions would report their objects as leaked.
+        gc.freeze()
