@@ -2,7 +2,7 @@
 # imports, so a change to that code reruns the stage. `exec` lets a stage notice a killed DVC.
 stages:
   download:
-    desc: Copy the corpus and any parent model into data/, and fingerprint each stage's code
+    desc: Copy the corpus and any parent or teacher into data/, and fingerprint each stage's code
     cmd: exec python -m pipeline.download
     # DVC cannot watch these inputs. So this stage always runs, and compares them itself.
     always_changed: true
@@ -14,6 +14,8 @@ stages:
     - data/parent:
         persist: true
     - data/raw:
+        persist: true
+    - data/teachers:
         persist: true
     - data/vectors.json:
         persist: true
@@ -35,6 +37,30 @@ stages:
     - reports/clean.json:
         cache: false
 
+  reverse:
+    desc: With corpus.monolingual, train a model from the target language to the source
+    cmd: exec env GLIBC_TUNABLES=glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0 python -m pipeline.reverse
+    deps:
+    - data/fingerprints/reverse.json
+    - data/clean
+    params:
+    - reverse
+    outs:
+    - models/reverse
+
+  synthesize:
+    desc: Back-translate corpus.monolingual, and have synthesize.teacher translate the training pairs
+    cmd: exec python -m pipeline.synthesize
+    deps:
+    - data/fingerprints/synthesize.json
+    - data/clean
+    - data/teachers
+    - models/reverse
+    params:
+    - synthesize
+    outs:
+    - data/synthetic
+
   tokenize:
     desc: Learn the vocabularies from the training pairs, and turn text into ids
     cmd: exec python -m pipeline.tokenize
@@ -42,6 +68,7 @@ stages:
     - data/fingerprints/tokenize.json
     - data/clean
     - data/parent
+    - data/synthetic
     params:
     - tokenize
     outs:
@@ -88,6 +115,7 @@ stages:
     deps:
     - data/fingerprints/evaluate.json
     - data/clean
+    - data/parent
     - models/model
     params:
     - decode

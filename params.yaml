@@ -4,9 +4,11 @@
 
 corpus:
   # A URL, a file, a folder, {en: FILE, es: FILE} for parallel files, `synthetic`, or a list of those.
+  # An entry may have a role and a weight: {path: FILE, role: general or dictionary, weight: 0.5}.
   source: https://storage.googleapis.com/download.tensorflow.org/data/spa-eng.zip
   dev: null                 # your own dev set, in the same forms; null splits one off
   test: null                # your own test set; several are each {name: NAME, path: FILE}
+  monolingual: null         # text in the target language, to back-translate
   columns: [en, es]         # the language of each column
   source_lang: es           # translate from
   target_lang: en           # translate to
@@ -27,14 +29,28 @@ clean:
   dev_pairs: 2000           # about the most that dev gets
   test_pairs: 4000          # about the most that test gets
   max_train_pairs: null     # train on a random sample of this size
+  max_monolingual: null     # back-translate a random sample of this size; null suits the corpus
   seed: 1
+
+# The model that back-translates corpus.monolingual.
+reverse:
+  model: null               # a folder or a version; null trains one, with the keys below
+  width: null               # null suits the corpus, here and for steps
+  steps: null
+  seed: 1
+  device: auto
+
+synthesize:
+  teacher: null             # a model to distil, or a list of them as an ensemble
+  device: auto              # where to translate; auto is the CPU
 
 tokenize:
   units: subwords           # subwords, words or characters
   source_vocabulary: null   # null suits the corpus
   target_vocabulary: null
   seed: 1
-  parent: null              # a model to fine-tune: a folder, a version or @champion
+  parent: null              # a model to start from: a folder, a version or @champion
+  replay: 0.25              # in fine-tuning, the share of the parent's own pairs; 0 forgets more
 
 model:
   width: null               # null suits the corpus and the device
@@ -54,18 +70,22 @@ model:
 train:
   steps: null               # the budget, in steps or epochs; with both null it suits the corpus
   epochs: null
-  batch_tokens: null        # null suits the corpus, here and in the three other nulls below
+  batch_tokens: null        # null suits the corpus, here and in the other numbers that are null
   optimizer: muon           # muon, adam or sgd
   learning_rate: null
   weight_decay: null
   dropout: null
+  word_dropout: null        # the share of input tokens that are hidden
+  subword_dropout: null     # the share of tokens that are split in two
   label_smoothing: 0.1
   teacher_forcing: 1.0      # how often the decoder is fed the reference, not its own guess
   augment: 0.25             # the share of pairs shown noisy, renamed or joined
   source_vectors: null      # a word2vec text file to start the embeddings from
   target_vectors: null
   freeze_vectors: false
-  validations: 8            # how many times dev BLEU is measured
+  validations: 8            # how many times dev BLEU and chrF are measured
+  averaging: null           # weights are averaged over this share of the steps; 0 for none
+  patience: null            # stop after so many validations without a gain; 0 never stops
   seed: 1
   device: auto              # auto, cpu, cuda, or mps for Apple's GPU, which auto never takes
   precision: auto           # auto, float32, bfloat16 or float16

@@ -12,6 +12,7 @@ from attnmt.corpus.config import CleanConfig, CorpusConfig
 from attnmt.decoding.config import DecodeConfig
 from attnmt.evaluation.config import EvaluateConfig
 from attnmt.model.config import AttentionKind, ModelSettings
+from attnmt.synthesis.config import ReverseConfig, SynthesizeConfig
 from attnmt.text.config import TokenizeConfig
 from attnmt.tracking.config import RegisterConfig
 from attnmt.training.config import TrainConfig
@@ -37,6 +38,8 @@ class StudiesConfig(Section):
 class Params(Section):
     corpus: CorpusConfig = CorpusConfig()
     clean: CleanConfig = CleanConfig()
+    reverse: ReverseConfig = ReverseConfig()
+    synthesize: SynthesizeConfig = SynthesizeConfig()
     tokenize: TokenizeConfig = TokenizeConfig()
     model: ModelSettings = ModelSettings()
     train: TrainConfig = TrainConfig()

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ Directions = Sequence[Direction]
 
 # Beside the splits: {"dev": [NAME, ...], "test": [...]}, if any of their sets have names.
 SET_NAMES = "sets.json"
+# Beside them too: the `Part`s of train, if it has several, and the targets to back-translate.
+PARTS, MONOLINGUAL = "parts.json", "monolingual.tsv"
 
 
 class Pair(NamedTuple):
@@ -20,6 +23,26 @@ class Pair(NamedTuple):
     target: str
     source_lang: str
     target_lang: str
+
+    def reversed(self) -> Pair:
+        return Pair(self.target, self.source, self.target_lang, self.source_lang)
+
+
+HEADER = "\t".join(Pair._fields) + "\n"
+
+
+class Part(NamedTuple):
+    """So many consecutive training `pairs`, each shown `weight` times an epoch, on average.
+
+    The `role` is in_domain, general, dictionary, back_translated or replay.
+    """
+
+    role: str
+    pairs: int
+    weight: float | None = None
+
+    def describe(self) -> str:
+        return f"{self.pairs:,} {self.role.replace('_', '-')} pairs, at weight {self.weight:g}"
 
 
 def read_pairs(path: Path, offset: int = 0) -> Iterator[Pair]:
@@ -35,8 +58,29 @@ def read_pairs(path: Path, offset: int = 0) -> Iterator[Pair]:
 
 def write_pairs(path: Path, pairs: Iterable[tuple[str, str, str, str]]) -> None:
     with path.open("w", encoding="utf-8", newline="\n") as file:
-        file.write("\t".join(Pair._fields) + "\n")
+        file.write(HEADER)
         file.writelines("\t".join(pair) + "\n" for pair in pairs)
+
+
+def count_pairs(path: Path) -> int:
+    with path.open("rb") as file:
+        return sum(1 for _ in file) - 1
+
+
+def read_parts(folder: Path) -> list[Part]:
+    """The parts of the training pairs in `folder`, in their order."""
+    if not (folder / PARTS).is_file():
+        return [Part("in_domain", count_pairs(folder / "train.tsv"))]
+    return [Part(**part) for part in json.loads((folder / PARTS).read_bytes())]
+
+
+def write_parts(folder: Path, parts: Iterable[Part]) -> None:
+    (folder / PARTS).write_text(json.dumps([part._asdict() for part in parts], indent=2) + "\n")
+
+
+def part_numbers(parts: Sequence[Part]) -> Iterator[int]:
+    """For each training pair, the number of its part."""
+    return chain.from_iterable(repeat(number, part.pairs) for number, part in enumerate(parts))
 
 
 def named_sets(folder: Path, split: str) -> dict[str, Path]:

@@ -27,11 +27,15 @@ class CorpusConfig(Section):
     {en: train.en, de: train.de}            parallel files, by language
     {path: fra.txt, columns: [en, fr]}      a file with settings of its own: see Source
     {name: news, path: news.tsv}            a dev or test set that is scored by itself
+    {role: general, path: other.tsv}        training pairs from which nothing is held out
+
+    `monolingual` takes paths or URLs of text in the target language.
     """
 
     source: Entry | list[Entry] = published.DEFAULT_URL
     dev: Entry | list[Entry] | None = None
     test: Entry | list[Entry] | None = None
+    monolingual: Entry | list[Entry] | None = None
     columns: Columns = ["en", "es"]
     source_lang: Code = "es"
     target_lang: Code = "en"
@@ -48,8 +52,8 @@ class CorpusConfig(Section):
         return list(dict.fromkeys([(self.source_lang, self.target_lang), *self.more_directions]))
 
     def sources(self, split: str) -> list[Source]:
-        """The files given for a split, each with this section's defaults filled in."""
-        entries = {"train": self.source, "dev": self.dev, "test": self.test}[split]
+        """The files given for a split or as `monolingual`, with this section's defaults."""
+        entries = self.source if split == "train" else getattr(self, split)
         shared = {"columns", "encoding", "check_languages", "unescape"}
         return parse_sources(entries, **self.model_dump(include=shared))
 
@@ -63,7 +67,8 @@ class CorpusConfig(Section):
     @property
     def licence(self) -> str | None:
         """The terms of the training data: those of published sources, then `own_licence`."""
-        places = [place for source in self.sources("train") for place in source.places]
+        sources = self.sources("train") + self.sources("monolingual")
+        places = [place for source in sources for place in source.places]
         terms = list(dict.fromkeys(map(published.licence, places)))
         known = [text for text in terms if text]
         if self.own_licence:
@@ -72,7 +77,7 @@ class CorpusConfig(Section):
             known.append("the licence of the other sources is not stated")
         return "; ".join(known) or None
 
-    @field_validator("source", "dev", "test", mode="before")
+    @field_validator("source", "dev", "test", "monolingual", mode="before")
     @classmethod
     def _are_sources(cls, entries: Any) -> Any:
         parse_sources(entries)
@@ -84,6 +89,13 @@ class CorpusConfig(Section):
             raise ValueError("source is empty")
         if any(self.sets("train")):
             raise ValueError("only entries of dev and test take a name: source is one set")
+        if all(source.role not in (None, "in_domain") for source in self.sources("train")):
+            raise ValueError("source needs an entry with the role in_domain, or with none")
+        for key in (*HELD_OUT, "monolingual"):
+            if any(source.role or source.weight for source in self.sources(key)):
+                raise ValueError(f"only entries of source take a role or a weight, not {key}")
+        if any(source.name or source.places[1:] for source in self.sources("monolingual")):
+            raise ValueError("monolingual takes files in the target language, without names")
         for split in HELD_OUT:
             names = [name and name.lower() for name in self.sets(split)]
             if None in names and len(names) > 1:
@@ -106,6 +118,7 @@ class CleanConfig(Section):
     dev_pairs: NonNegativeInt = 2000
     test_pairs: NonNegativeInt = 4000
     max_train_pairs: PositiveInt | None = None
+    max_monolingual: PositiveInt | None = None
     seed: NonNegativeInt = 1
 
     def drops(self, fault: str) -> bool:

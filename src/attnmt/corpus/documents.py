@@ -74,10 +74,10 @@ def find_documents(
     groups: defaultdict[tuple[str, str], dict[str, File]] = defaultdict(dict)
     for source in sources:
         if isinstance(source.path, dict):
-            files = {code: _only(_files(at, source, locate)) for code, at in source.path.items()}
+            files = {code: _only(files_at(at, source, locate)) for code, at in source.path.items()}
             documents.append(Document(files, source))
             continue
-        found = _files(source.path, source, locate)
+        found = files_at(source.path, source, locate)
         if many := _read_together(found, locate(source.path).is_dir()):
             documents += [Document({"": file}, source, source.path) for file in many]
             continue
@@ -129,7 +129,7 @@ def _holds_pairs(file: File, wanted: tuple[str, ...]) -> bool:
     return bool(find_reader(file)) or is_table(file, wanted)
 
 
-def _files(place: str, source: Source, locate: Callable[[str], Path]) -> list[File]:
+def files_at(place: str, source: Source, locate: Callable[[str], Path]) -> list[File]:
     path = locate(place)
     files = (folder_files if path.is_dir() else unpack)(place, path, source.encoding, source.member)
     if len(files) == 1:

@@ -30,7 +30,7 @@ def copy_of(folder: Path, place: str) -> Path:
 
 def gather(config: CorpusConfig, raw: Path, root: Path) -> None:
     """Bring `raw` up to date. Under `dvc exp run --temp`, the project's `root` is elsewhere."""
-    sources = [source for split in SPLITS for source in config.sources(split)]
+    sources = [source for key in (*SPLITS, "monolingual") for source in config.sources(key)]
     places = {place: source for source in sources for place in source.places}
     _refuse_ambiguous_mirror([place for place in places if is_url(place)])
     for place, source in places.items():
@@ -57,7 +57,7 @@ def gather(config: CorpusConfig, raw: Path, root: Path) -> None:
 
 def _local(place: str, copy: Path, root: Path) -> Path:
     path = Path(os.path.expanduser(place))  # noqa: PTH111 (Path's raises on an unknown user)
-    for output in (paths.RAW, paths.CLEAN, paths.TOKENIZED):
+    for output in (paths.RAW, paths.CLEAN, paths.SYNTHETIC, paths.TOKENIZED):
         if (root / path).resolve().is_relative_to((root / output).resolve()):
             raise UserError(f"{place} is in {output}, which the pipeline rewrites: move it")
         if (root / output).resolve().is_relative_to((root / path).resolve()):

@@ -1,6 +1,6 @@
 """Which pairs share a sentence, as the model would see it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,9 @@ MIN_BYTES = 5
 MIN_BYTES_GIVEN = 20
 
 
-def sentence_keys(pairs: pd.DataFrame, min_bytes: int = MIN_BYTES) -> pd.DataFrame:
+def sentence_keys(
+    pairs: pd.DataFrame, min_bytes: int = MIN_BYTES, sides: Sequence[str] = SIDES
+) -> pd.DataFrame:
     """The hashes of what each pair says on either side: each `key`, and its `row` by the index.
 
     A row has those of its two texts, of the same without tags or with spans masked, and of each
@@ -30,12 +32,12 @@ def sentence_keys(pairs: pd.DataFrame, min_bytes: int = MIN_BYTES) -> pd.DataFra
     """
     found = [
         (row, form)
-        for side in SIDES
+        for side in sides
         for row, text in zip(pairs.index, pairs[side].tolist(), strict=True)
         for form in _forms(text, min_bytes)
     ]
-    rows = [pairs.index, pairs.index, np.array([row for row, _ in found], np.int32)]
-    keys = [pairs["source_hash"], pairs["target_hash"], sentence_hashes(form for _, form in found)]
+    rows = [*[pairs.index] * len(sides), np.array([row for row, _ in found], np.int32)]
+    keys = [*(pairs[f"{side}_hash"] for side in sides), sentence_hashes(form for _, form in found)]
     return pd.DataFrame({"row": np.concatenate(rows).astype(np.int32), "key": np.concatenate(keys)})
 
 

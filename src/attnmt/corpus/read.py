@@ -109,7 +109,7 @@ def _read_document(
             others = max(others, tuple(row), key=len)
             tally.skip(name, line, "language missing", list(row.values()))
         for source_key, target_key, source_lang, target_lang in served:
-            source, target = _one_line(row[source_key]), _one_line(row[target_key])
+            source, target = one_line(row[source_key]), one_line(row[target_key])
             if source and target:
                 tally.pairs += 1
                 yield name, line, Pair(source, target, source_lang, target_lang)
@@ -144,7 +144,7 @@ def _served(keys: tuple[str, ...], directions: tuple[Direction, ...]) -> list[tu
     return served
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     """Without outer spaces, tabs or line breaks, and with its accents composed."""
     text = text.strip()
     return unicodedata.normalize("NFC", text if text.isprintable() else _BREAKS.sub(" ", text))

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import PurePosixPath
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from urllib.parse import unquote, urlsplit
 
 from pydantic import AfterValidator, Field, field_validator
@@ -51,11 +51,14 @@ class Source(Section):
     """`path` is a file, a folder, or parallel files by language.
 
     `member` picks files in a folder or a zip archive. `name` is that of the dev or test set that
-    the entry belongs to.
+    the entry belongs to. `role` and `weight` are for training pairs; null is in_domain, and a
+    weight that suits the role and its size.
     """
 
     path: str | dict[Code, str]
     name: Name | None = None
+    role: Literal["in_domain", "general", "dictionary"] | None = None
+    weight: float | None = Field(None, ge=0.001, le=100)
     columns: Columns = ["en", "es"]
     encoding: Encoding = "utf-8"
     check_languages: bool = True
@@ -89,9 +92,11 @@ def parse_sources(entries: Any, **defaults: Any) -> list[Source]:
         if not entry or not isinstance(entry, str | dict):
             raise ValueError("give a path, a URL, {LANGUAGE: FILE, ...} or a list of those")
         named = {}
-        if isinstance(entry, dict) and "name" in entry:
+        if isinstance(entry, dict):
             entry = dict(entry)
-            named["name"] = entry.pop("name")
+            named = {key: entry.pop(key) for key in ("name", "role", "weight") if key in entry}
+        if isinstance(role := named.get("role"), str):
+            named["role"] = role.replace("-", "_")
         parallel = isinstance(entry, dict) and all(CODE.fullmatch(str(key)) for key in entry)
         if parallel and len(entry) < 2:
             raise ValueError("give {path: FILE, ...}, or one file for each of two languages")

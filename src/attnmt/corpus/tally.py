@@ -75,14 +75,16 @@ class Tally:
         total = f"{self.pairs:,} pairs read, {sum(self.counts().values()):,} skipped"
         return "\n".join([*self.notes, *self.reasons(), total])
 
-    def write(self, path: Path) -> None:
+    def write(self, path: Path, *others: Tally) -> None:
+        """Write the skipped rows as a table, and those of the `others` after them."""
         with path.open("w", encoding="utf-8", newline="") as stream:
             table = csv.writer(stream, delimiter="\t", lineterminator="\n")
             table.writerow(["reason", "line", "file", "text"])
-            for file, reason in self.skipped:
-                name = _no_formula(file, "./")
-                for line, text in self.rows(file, reason):
-                    table.writerow([reason, line, name, _no_formula(text, "'")])
+            for tally in (self, *others):
+                for file, reason in tally.skipped:
+                    name = _no_formula(file, "./")
+                    for line, text in tally.rows(file, reason):
+                        table.writerow([reason, line, name, _no_formula(text, "'")])
 
 
 def excerpt(texts: Sequence[str]) -> str:

@@ -92,7 +92,7 @@ def check_health(translator: FolderTranslator, pairs: Sequence[Pair]) -> Health:
 
 def training_bleu(bundle: Bundle) -> float | None:
     """The dev BLEU that training measured for the weights that it kept."""
-    return max((row["dev_bleu"] for row in bundle.history() if "dev_bleu" in row), default=None)
+    return bundle.best_validation().get("dev_bleu")
 
 
 def _faults(result: Result) -> Iterator[str]:

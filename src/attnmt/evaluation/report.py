@@ -11,6 +11,7 @@ from attnmt.common.pairs import Pair, named_sets, read_pairs
 from attnmt.evaluation.charts import draw_curves, draw_lengths
 from attnmt.evaluation.config import EvaluateConfig
 from attnmt.evaluation.examples import attention_of, best_and_worst, draw_examples, for_heat_maps
+from attnmt.evaluation.forgetting import compare_domains
 from attnmt.evaluation.health import check_health
 from attnmt.evaluation.heatmap import draw_attention
 from attnmt.evaluation.lengths import bleu_by_length
@@ -28,9 +29,16 @@ SET_KEYS = {"test": "sets", "dev": "dev_sets"}
 
 
 def write_report(
-    translator: FolderTranslator, data: Path, config: EvaluateConfig, reports: Path
+    translator: FolderTranslator,
+    data: Path,
+    config: EvaluateConfig,
+    reports: Path,
+    parent: FolderTranslator | None = None,
 ) -> str:
-    """Fill `reports` from the splits in `data`, and return a few lines that sum it up."""
+    """Fill `reports` from the splits in `data`, and return a few lines that sum it up.
+
+    A fine-tuned model is also compared with its `parent`.
+    """
     selection = select_pairs(translator.bundle, data)
     scored = score(translator, selection.pairs, config.tokenizer)
     figures = scored.figures(config.resamples)
@@ -58,7 +66,7 @@ def write_report(
         for name, path in named_sets(data, split).items():
             pairs = list(read_pairs(path))
             if not (unseen := new_to_parent(translator.bundle, pairs)):
-                notes.append(f"{split} {name} is not scored, as the parent model saw all of it.")
+                notes.append(f"{split} {name} is not scored, as a parent or teacher saw all of it.")
                 continue
             done = (split, name) == ("test", first)
             each = scored if done else score(translator, unseen, config.tokenizer, probe=False)
@@ -74,6 +82,13 @@ def write_report(
     health = check_health(translator, held_out)
     write_json(folder / HEALTH.name, asdict(health))
     lines += [*notes, *health.lines()]
+    if parent and len(domains := compare_domains(parent, translator, config)):
+        lines.append(
+            f"Against the parent, on its domain and the new one:\n\n{markdown_table(domains)}"
+        )
+        keys = {"parent BLEU": "parent_bleu", "BLEU": "bleu", "parent chrF": "parent_chrf"}
+        by_domain = domains.set_index("domain").rename(columns=keys | {"chrF": "chrf"})
+        figures["domains"] = by_domain[[*keys.values(), "chrf"]].round(2).to_dict("index")
     tables = [f"## {name}\n\n{markdown_table(rows)}" for name, rows in examples.items()]
     text = "\n\n".join(["# Evaluation", *lines, *tables])
     (folder / "report.md").write_text(text + "\n", encoding="utf-8")
@@ -87,7 +102,7 @@ def _summary(name: str, figures: dict[str, Any]) -> list[str]:
     line = "BLEU {bleu:.1f} ± {bleu_ci:.1f} ({bleu_one_reference:.1f} with one reference) "
     line += "and chrF {chrf:.1f} ± {chrf_ci:.1f} on {sentences:,} sentences."
     if figures.get("left_out"):
-        line += " Pairs left out, as the parent model saw them: {left_out:,}."
+        line += " Pairs left out, as a parent or teacher saw them: {left_out:,}."
     if "robustness_loss" in figures:
         loss = round(figures["robustness_loss"], 1)
         line += " The network alone, without the handling of text, scores {bleu_bare_network:.1f}."

@@ -70,7 +70,7 @@ def translate_sentences(
 
 @dataclass(frozen=True)
 class Selection:
-    """`left_out` counts the test pairs that a fine-tuned model's parent had seen."""
+    """`left_out` counts the test pairs that the model's parent or teacher had seen."""
 
     pairs: list[Pair]
     held_out: bool
@@ -79,7 +79,9 @@ class Selection:
     def notes(self) -> list[str]:
         notes = []
         if self.left_out:
-            notes.append(f"Test pairs left out, as the parent model saw them: {self.left_out:,}.")
+            notes.append(
+                f"Test pairs left out, as a parent or teacher saw them: {self.left_out:,}."
+            )
         if not self.held_out:
             notes.append(
                 "There are no held-out test pairs, so the model was scored on what it was "
@@ -89,8 +91,8 @@ class Selection:
 
 
 def new_to_parent(bundle: Bundle, pairs: list[Pair]) -> list[Pair]:
-    """Without what a fine-tuned model's parent saw. `clean` keeps the rest out of training."""
-    if not (bundle.parent and pairs):
+    """Without what the model's parent or teacher saw. `clean` keeps the rest out of training."""
+    if not (bundle.learnt_from_a_model and pairs):
         return pairs
     return [pair for pair, seen in zip(pairs, bundle.seen(pairs), strict=True) if not seen]
 

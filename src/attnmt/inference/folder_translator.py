@@ -36,7 +36,7 @@ class FolderTranslator:
     """A loaded model folder. Threads may share one.
 
     `glossary` maps source terms to target terms. `decoding` overrides the keys of `decode` in
-    params.yaml, such as `beam=1`.
+    params.yaml, such as `beam=1`. The models of an `ensemble` are searched together with this one.
     """
 
     def __init__(
@@ -45,13 +45,14 @@ class FolderTranslator:
         *,
         device: str = "auto",
         glossary: Mapping[str, str] | None = None,
+        ensemble: Sequence[Bundle] = (),
         **decoding: Any,
     ) -> None:
-        self.bundle, terms = bundle, dict(glossary or {})
+        self.bundle, self.ensemble, terms = bundle, ensemble, dict(glossary or {})
         self.decoding = DecodeConfig.parse(default_decoding(bundle.folder) | decoding, "decode")
-        model = LoadedModel.load(bundle, device, terms, self.decoding)
+        model = LoadedModel.load(bundle, device, terms, self.decoding, ensemble)
         bundle = replace(bundle, folder=bundle.folder.absolute())
-        reload = partial(LoadedModel.reload, bundle, device, terms, self.decoding)
+        reload = partial(LoadedModel.reload, bundle, device, terms, self.decoding, ensemble)
         self._pool = Pool(model, reload, model.searcher.engine.workers, device_lock(device))
 
     @overload

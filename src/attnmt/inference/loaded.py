@@ -1,10 +1,11 @@
 """A model in memory, with all that translating needs."""
 
-from collections.abc import Mapping
-from typing import Self
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
 
 from attnmt.decoding.config import DecodeConfig
 from attnmt.decoding.devices import choose_engine
+from attnmt.decoding.ensemble import EnsembleEngine
 from attnmt.decoding.searcher import Searcher
 from attnmt.errors import UserError
 from attnmt.inference.glossary import Glossary
@@ -62,18 +63,23 @@ class LoadedModel:
 
     @classmethod
     def load(
-        cls, bundle: Bundle, device: str, terms: Mapping[str, str], decoding: DecodeConfig
+        cls,
+        bundle: Bundle,
+        device: str,
+        terms: Mapping[str, str],
+        decoding: DecodeConfig,
+        ensemble: Sequence[Bundle] = (),
     ) -> Self:
-        searcher = Searcher(choose_engine(bundle, device, decoding.exact), decoding)
+        """The networks of the `ensemble` join that of `bundle`, whose vocabularies they need."""
+        engines = [choose_engine(each, device, decoding.exact) for each in (bundle, *ensemble)]
+        searcher = Searcher(EnsembleEngine(engines) if ensemble else engines[0], decoding)
         tokenizer, profile = Tokenizer.load(bundle.folder), Profile.load(bundle)
         return cls(tokenizer, profile, searcher, bundle.model.attends, terms)
 
     @classmethod
-    def reload(
-        cls, bundle: Bundle, device: str, terms: Mapping[str, str], decoding: DecodeConfig
-    ) -> Self:
+    def reload(cls, bundle: Bundle, *settings: Any) -> Self:
         """Load a copy for a worker process, unless the folder has been overwritten since."""
-        model = cls.load(bundle, device, terms, decoding)
+        model = cls.load(bundle, *settings)
         if Bundle.open(bundle.folder).id != bundle.id:
             raise UserError(f"{bundle.folder} now holds another model")
         return model

@@ -3,7 +3,7 @@
 import csv
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ import numpy as np
 
 from attnmt.common.files import sha256
 from attnmt.common.folding import sentence_hashes
-from attnmt.common.pairs import Pair, read_pairs
+from attnmt.common.pairs import Direction, Pair, read_pairs
 from attnmt.errors import UserError
 from attnmt.model.config import ModelConfig
 from attnmt.text.config import Units
@@ -24,6 +24,16 @@ HISTORY = "history.csv"
 DEV = "dev.tsv"
 TRAINED_ON = "trained_on.npy"
 DECODING = "decoding.json"
+
+# Below this, BLEU rests on a few matching phrases, and chrF ranks better.
+_TELLING_BLEU = 10
+
+
+def best_validation(history: Sequence[dict[str, float]]) -> dict[str, float]:
+    """The row whose weights a training keeps: the best on dev or, with no dev set, the last."""
+    low = max(row.get("dev_bleu", 0) for row in history) < _TELLING_BLEU
+    metric = "dev_chrf" if low and "dev_chrf" in history[0] else "dev_bleu"
+    return max(reversed(history), key=lambda row: row.get(metric, 0))
 
 
 @dataclass(frozen=True)
@@ -89,11 +99,22 @@ class Bundle:
         with (self.folder / HISTORY).open(encoding="utf-8", newline="") as file:
             return [{k: json.loads(v) for k, v in row.items()} for row in csv.DictReader(file)]
 
+    def best_validation(self) -> dict[str, float]:
+        return best_validation(self.history())
+
+    def translates(self, directions: Iterable[Direction]) -> bool:
+        return set(self.directions).issuperset(directions)
+
+    @property
+    def learnt_from_a_model(self) -> bool:
+        """Whether it had a parent, or pairs that another model made."""
+        return bool(self.parent) or any("made_by" in facts for facts in self.data.values())
+
     def dev(self) -> list[Pair]:
         return list(read_pairs(self.folder / DEV))
 
     def trained_on(self) -> np.ndarray:
-        """The sorted hashes of every sentence that this model or an ancestor was trained on."""
+        """The sorted hashes of every sentence that this model, a parent or a teacher trained on."""
         return np.load(self.folder / TRAINED_ON, allow_pickle=False)
 
     def seen(self, pairs: Sequence[Pair]) -> np.ndarray:

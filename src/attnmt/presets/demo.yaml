@@ -3,12 +3,15 @@ corpus:
   source: synthetic
   dev: null
   test: null
+  monolingual: null
   columns: [en, es]
   source_lang: es
   target_lang: en
   more_directions: []
   encoding: utf-8
   own_licence: null
+synthesize:
+  teacher: null
 tokenize:
   parent: null
 model:

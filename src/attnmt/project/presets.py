@@ -11,9 +11,9 @@ from attnmt.params import Params
 FOLDER = Path(__file__).parent.parent / "presets"
 
 # The user's data, names and machine. A preset changes only those of them that it lists.
-USERS_SECTIONS = ("corpus", "clean", "evaluate", "register", "studies")
+USERS_SECTIONS = ("corpus", "clean", "reverse", "synthesize", "evaluate", "register", "studies")
 _USERS_KEYS = {
-    "tokenize": ("parent",),
+    "tokenize": ("parent", "replay"),
     "train": ("source_vectors", "target_vectors", "freeze_vectors", "device", "devices", "nodes"),
 }
 

@@ -17,7 +17,7 @@ def clean_corpus(corpus: CorpusConfig, clean: CleanConfig) -> dict[str, Any]:
     cleaned = clean_and_split(corpus, clean, paths.RAW)
     cleaned.write(paths.CLEAN)
     write_json(paths.REPORTS / "clean.json", cleaned.counts)
-    cleaned.tally.write(paths.REPORTS / "skipped.tsv")
+    cleaned.tally.write(paths.REPORTS / "skipped.tsv", cleaned.monolingual_tally)
     # Only now, so that a corpus is refused without the wait for matplotlib.
     from attnmt.evaluation.data_report import write_data_report
 

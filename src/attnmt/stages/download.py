@@ -7,21 +7,25 @@ input has changed. An input that is out of reach keeps its copy, so a clone work
 
 import json
 import shutil
-import sys
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from attnmt import paths
 from attnmt.common.credentials import redact
 from attnmt.common.files import sha256, write_json
+from attnmt.common.pairs import Directions
 from attnmt.corpus.config import CorpusConfig
 from attnmt.corpus.gather import gather
 from attnmt.errors import UserError
 from attnmt.params import load_params
 from attnmt.project.lock_guard import guard_lock
-from attnmt.project.references import locate
+from attnmt.project.model_copies import copy_model
 from attnmt.stages.runner import write_fingerprint
+from attnmt.synthesis.config import ReverseConfig, SynthesizeConfig
 from attnmt.text.config import TokenizeConfig
 from attnmt.training.config import TrainConfig
+
+if TYPE_CHECKING:
+    from attnmt.model.bundle import Bundle
 
 
 def prepare_run() -> None:
@@ -37,45 +41,55 @@ def prepare_run() -> None:
 
 
 def download_inputs(corpus: CorpusConfig, tokenize: TokenizeConfig, train: TrainConfig) -> None:
-    """Copy the corpus to data/raw and the model to fine-tune to data/parent; hash word vectors."""
+    """Copy the corpus to data/raw and any parent model to data/parent; hash word vectors."""
     gather(corpus, paths.RAW, paths.project_root())
-    _copy_parent(tokenize.parent)
+    _copy_parent(tokenize, corpus)
     _hash_vectors(train)
 
 
-def _copy_parent(ref: str | int | None) -> None:
-    """data/parent/parent.json says what was asked for, and `model` beside it is what was found."""
-    note, copy = paths.PARENT / "parent.json", paths.PARENT / "model"
-    known = json.loads(note.read_bytes()) if note.is_file() else {}
-    found, parent = {"ref": None if ref is None else str(ref)}, None
-    if ref is not None:
-        from attnmt.model.bundle import Bundle
+def _copy_parent(config: TokenizeConfig, corpus: CorpusConfig) -> None:
+    """Copy the parent and, if it is to be fine-tuned, a sample of its pairs to replay."""
+    parent, replay = copy_model(config.parent, paths.PARENT, "tokenize.parent"), None
+    if (
+        parent
+        and config.parent is not None
+        and config.replay
+        and parent.translates(corpus.directions)
+    ):
+        from attnmt.project.replay import copy_replay
 
-        has_copy = known.get("ref") == str(ref) and copy.is_dir()
-        # Were the pipeline's own output followed, every run would fine-tune the one before.
-        if has_copy and Path(str(ref)).resolve() in (
-            paths.MODEL.resolve(),
-            paths.TRAINED.resolve(),
-        ):
-            print(
-                f"{ref}: using the earlier copy. For today's, delete {paths.PARENT}",
-                file=sys.stderr,
-            )
-            return
-        try:
-            parent = Bundle.open(locate(ref))
-        except UserError as error:
-            if not has_copy:
-                raise UserError(f"tokenize.parent: {error}") from None
-            print(f"{redact(str(ref))}: {error}. Using its copy, {copy}", file=sys.stderr)
-            return
-        found["id"] = parent.id
-    if found != known or copy.is_dir() != bool(parent):
-        note.unlink(missing_ok=True)
-        shutil.rmtree(copy, ignore_errors=True)
-        if parent:
-            shutil.copytree(parent.folder, copy, copy_function=shutil.copyfile)
-        write_json(note, found)
+        replay = copy_replay(parent, config.parent)
+    for file in set(paths.PARENT.glob("*.tsv")) - {replay}:
+        file.unlink()
+
+
+def download_teachers(
+    corpus: CorpusConfig, reverse: ReverseConfig, synthesize: SynthesizeConfig
+) -> None:
+    """Copy each model that is to make synthetic pairs to data/teachers, or refuse it."""
+    ref = reverse.model if corpus.sources("monolingual") else None
+    model = copy_model(ref, paths.TEACHERS / "reverse", "reverse.model")
+    _require_directions(model, [(corpus.target_lang, corpus.source_lang)], f"reverse.model {ref}")
+    folders, vocabularies = {paths.TEACHERS / "reverse"}, set()
+    for number, ref in enumerate(synthesize.teachers, 1):
+        folders.add(folder := paths.TEACHERS / str(number))
+        model = copy_model(ref, folder, "synthesize.teacher")
+        _require_directions(model, corpus.directions, f"synthesize.teacher {ref}")
+        files = sorted((folder / paths.COPY_MODEL).glob("*.model"))
+        vocabularies.add(tuple(map(sha256, files)))
+    if len(vocabularies) > 1:
+        raise UserError(
+            "synthesize.teacher: the models of an ensemble need the same vocabularies. Train them "
+            "on the same data with the same `tokenize` section, and another train.seed for each"
+        )
+    for folder in set(paths.TEACHERS.glob("*/")) - folders:
+        shutil.rmtree(folder)
+
+
+def _require_directions(model: Bundle | None, directions: Directions, name: str) -> None:
+    if model and not model.translates(directions):
+        has, needs = (", ".join(map("-".join, each)) for each in (model.directions, directions))
+        raise UserError(f"{redact(name)} translates {has}, and must translate {needs}")
 
 
 def _hash_vectors(train: TrainConfig) -> None:

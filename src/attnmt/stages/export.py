@@ -35,7 +35,10 @@ def export_model(
     shutil.copytree(trained, out, ignore=lambda *_: [CONFIG], copy_function=shutil.copyfile)
     # A fine-tuned model still reads what its parent did, and its own corpus may be small.
     parent = Bundle.open(tokenized / "parent") if bundle.parent else None
-    (Profile.load(parent) if parent else learn_profile(clean / "train.tsv", tokenized)).save(out)
+    if parent and parent.translates(bundle.directions):
+        Profile.load(parent).save(out)
+    else:
+        learn_profile(clean / "train.tsv", tokenized).save(out)
     split = Split(tokenized, "train")
     rows = np.linspace(0, len(split.target.lengths) - 1, _CALIBRATION_PAIRS).astype(int)
     sample = split.batch(rows)

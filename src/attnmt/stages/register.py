@@ -18,6 +18,7 @@ from attnmt.project.record import require_matching_package
 from attnmt.tracking import runs
 from attnmt.tracking.config import RegisterConfig
 from attnmt.tracking.lineage import require_current_stages
+from attnmt.tracking.methods import effects
 from attnmt.tracking.outputs import Outputs
 from attnmt.tracking.overview import refresh_overview
 from attnmt.tracking.publish import publish
@@ -74,9 +75,9 @@ def _register_unless_unchanged(outputs: Outputs) -> str:
         require_current_stages()
     with open_registry(create=True) as store:
         run_id = complete_run(store, outputs)
-        summary = (
-            "" if runs.current_study() else f"Registered as {publish(store, outputs, run_id)}\n"
-        )
+        summary = "".join(f"{x}\n" for x in effects(store.client.get_run(run_id).data.tags))
+        if not runs.current_study():
+            summary += f"Registered as {publish(store, outputs, run_id)}\n"
         refresh_overview(store)
         start = "" if store.is_server else "start `attnmt ui` and "
         summary += f"To see the run, {start}open {runs_link(store, run_id=run_id)}"

@@ -45,7 +45,7 @@ def _last_recorded() -> str:
 def _write_reports(trained: Bundle, seconds: float) -> None:
     from attnmt.model.weights import load_network
 
-    best = max(reversed(trained.history()), key=lambda row: row.get("dev_bleu", 0))
+    best = trained.best_validation()
     summary = {
         "seconds": round(seconds, 1),
         "steps": trained.params["train"]["steps"],

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
 from attnmt.common.section import Section
 
@@ -15,3 +15,4 @@ class TokenizeConfig(Section):
     target_vocabulary: PositiveInt | None = None
     seed: NonNegativeInt = 1
     parent: str | int | None = None
+    replay: float = Field(0.25, ge=0, le=0.9)

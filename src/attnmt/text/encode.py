@@ -1,6 +1,6 @@
 """Turns the splits into files of ids, a shard at a time, on several cores if there are many."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass
 from functools import partial
@@ -18,7 +18,7 @@ from attnmt.text.augment import Augmenter
 from attnmt.text.ids import pack, pack_ids
 from attnmt.text.lexicon import Lexicon
 from attnmt.text.placeholders import protect_pair, protect_source
-from attnmt.text.symbols import END, PLACEHOLDERS
+from attnmt.text.symbols import BACK_TRANSLATED, END, PLACEHOLDERS
 from attnmt.text.tokenizer import Tokenizer
 from attnmt.text.vocabulary import Vocabulary
 
@@ -28,13 +28,15 @@ _CACHED_WORDS = 200_000
 _END = pack([END])
 
 
-def write_ids(clean: Path, out: Path, encoder: ShardEncoder, workers: int) -> np.ndarray:
-    """Encode train.tsv and dev.tsv of `clean` into `out`. Returns train's sentence hashes."""
-    encoded: Iterator[Encoded] = map(encoder.encode, _shards(clean))
+def write_ids(
+    files: Mapping[str, Path], out: Path, encoder: ShardEncoder, workers: int
+) -> np.ndarray:
+    """Encode files of pairs into `out`: `dev`, and all other kinds as train. Returns its hashes."""
+    encoded: Iterator[Encoded] = map(encoder.encode, _shards(files))
     if workers > 1:
         pool = Pool(encoder, partial(copy, encoder), workers)
         pool.start(wait=True)
-        encoded = pool.map(ShardEncoder.encode, _shards(clean))
+        encoded = pool.map(ShardEncoder.encode, _shards(files))
     hashes = []
     for shard in encoded:
         hashes.append(shard.hashes)
@@ -45,16 +47,17 @@ def write_ids(clean: Path, out: Path, encoder: ShardEncoder, workers: int) -> np
 
 
 class Shard(NamedTuple):
-    """`size` pairs of a split's file from a byte `offset` on, which a worker reads by itself."""
+    """`size` pairs of a file from a byte `offset` on, which a worker reads by itself."""
 
     path: Path
+    kind: str
     number: int
     offset: int
     size: int
 
     @property
     def split(self) -> str:
-        return self.path.stem
+        return "dev" if self.kind == "dev" else "train"
 
     def pairs(self) -> Iterator[Pair]:
         return islice(read_pairs(self.path, self.offset), self.size)
@@ -65,15 +68,15 @@ class Encoded(NamedTuple):
     hashes: np.ndarray  # of the sentences, if they are trained on
 
 
-def _shards(clean: Path) -> Iterator[Shard]:
-    for path in (clean / "train.tsv", clean / "dev.tsv"):
+def _shards(files: Mapping[str, Path]) -> Iterator[Shard]:
+    for kind, path in files.items():
         with path.open("rb") as file:
             next(file)
             for number in count():
                 offset = file.tell()
                 if not (size := sum(1 for _ in islice(file, SHARD))):
                     break
-                yield Shard(path, number, offset, size)
+                yield Shard(path, kind, number, offset, size)
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,8 @@ class ShardEncoder:
     def encode(self, shard: Shard) -> Encoded:
         files, rows = [], self._views(shard)
         source, target = WordCache(self.tokenizer.source), WordCache(self.tokenizer.target)
-        tags = {to: pack(self.tokenizer.tag(to)) for to in self.tokenizer.targets}
+        synthetic = [BACK_TRANSLATED] * (shard.kind == "back_translated")
+        tags = {to: pack(self.tokenizer.tag(to) + synthetic) for to in self.tokenizer.targets}
         while chunk := list(islice(rows, _CHUNK)):
             sources = [tags[to] + source.encode(text) + _END for text, _, to in chunk]
             targets = [target.encode(text) + _END for _, text, _ in chunk]
@@ -99,8 +103,10 @@ class ShardEncoder:
     def _views(self, shard: Shard) -> Iterator[tuple[str, str, str]]:
         lexicon, rng = self.tokenizer.lexicon, Random(self.seed + shard.number)
         for pair in shard.pairs():
-            yield plain_view(pair, lexicon)
-            if shard.split == "train":
+            yield (plain := plain_view(pair, lexicon))
+            if shard.kind == "back_translated":  # Its source is noisy enough.
+                yield plain
+            elif shard.split == "train":
                 source, target, terms = self.augmenter.vary(pair, rng)
                 # Few sentences have two placeholders, so the symbols take turns at being first.
                 turn = rng.randrange(len(PLACEHOLDERS))

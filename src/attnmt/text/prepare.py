@@ -2,16 +2,16 @@
 
 import math
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from attnmt.common.pairs import Pair, read_pairs
+from attnmt.common.pairs import Direction, Pair, read_pairs
 from attnmt.common.processes import usable_cores
 from attnmt.text.augment import Augmenter
-from attnmt.text.config import TokenizeConfig
+from attnmt.text.config import TokenizeConfig, Units
 from attnmt.text.encode import SHARD, ShardEncoder, plain_view, write_ids
 from attnmt.text.lexicon import Lexicon
 from attnmt.text.symbols import language_tag
@@ -26,32 +26,56 @@ _MOST_WORKERS = 4
 
 
 def prepare(
-    clean: Path, out: Path, config: TokenizeConfig, parent: Tokenizer | None
+    train: Mapping[str, Path],
+    dev: Path,
+    out: Path,
+    config: TokenizeConfig,
+    parent: Tokenizer | None,
 ) -> tuple[Tokenizer, np.ndarray]:
     """Write the tokenizer and ids to `out`. In `train`, row 2n is pair n and 2n+1 its variant.
 
-    Returns the tokenizer, and the hash of each sentence in train.
+    `train` has files of pairs by kind: `train`, and any of `back_translated` and `replay`.
+    Returns the tokenizer, which is the `parent` if that has all the directions, and the hash of
+    each sentence in them.
     """
-    sample, pairs = _sample(read_pairs(clean / "train.tsv"), random.Random(config.seed))
-    tokenizer = parent or learn_tokenizer(sample, config)
+    sample, pairs, directions = _sample(read_pairs(train["train"]), random.Random(config.seed))
+    if parent and directions <= set(parent.directions):
+        tokenizer = parent
+    else:
+        synthetic = read_pairs(train["back_translated"]) if "back_translated" in train else ()
+        more = _sample(synthetic, random.Random(config.seed))[0]
+        tokenizer = learn_tokenizer(sample, config, more, parent)
     tokenizer.save(out)
     encoder = ShardEncoder(tokenizer, Augmenter(sample, tokenizer.lexicon), config.seed)
     workers = min(usable_cores(), _MOST_WORKERS, math.ceil(pairs / SHARD))
-    return tokenizer, write_ids(clean, out, encoder, workers)
+    return tokenizer, write_ids({**train, "dev": dev}, out, encoder, workers)
 
 
-def learn_tokenizer(pairs: list[Pair], config: TokenizeConfig) -> Tokenizer:
+def learn_tokenizer(
+    pairs: list[Pair],
+    config: TokenizeConfig,
+    back_translated: Sequence[Pair] = (),
+    parent: Tokenizer | None = None,
+) -> Tokenizer:
+    """Only the targets of `back_translated` pairs count, as only they are real text.
+
+    A `parent` gives its units, and its vocabulary of a side on which it has all the languages.
+    """
     lexicon = Lexicon.learn(pairs)
     rows = [plain_view(pair, lexicon) for pair in pairs]
     directions = sorted({(pair.source_lang, pair.target_lang) for pair in pairs})
     languages = sorted({target for _, target in directions})
     tags = "".join(map(language_tag, range(len(languages)))) if len(languages) > 1 else ""
 
-    vocabularies = []
+    vocabularies, units = [], parent.units if parent else config.units
     for side, size in enumerate((config.source_vocabulary, config.target_vocabulary)):
+        if parent and _suits(parent, directions, side):
+            vocabularies.append((parent.source, parent.target)[side])
+            continue
         texts = [row[side] for row in rows]
-        size = size or _fitting_size(texts, side, config)
-        vocabularies.append(Vocabulary.learn(texts, size, config.units, "" if side else tags))
+        texts += [plain_view(pair, lexicon)[1] for pair in back_translated] if side else []
+        size = size or _fitting_size(texts, side, units)
+        vocabularies.append(Vocabulary.learn(texts, size, units, "" if side else tags))
     tokenizer = Tokenizer(vocabularies[0], vocabularies[1], lexicon, directions, 0, {})
 
     rows = rows[:: len(rows) // _MEASURED + 1] if len(languages) == 1 else rows
@@ -70,22 +94,33 @@ def learn_tokenizer(pairs: list[Pair], config: TokenizeConfig) -> Tokenizer:
     )
 
 
-def _fitting_size(texts: list[str], side: int, config: TokenizeConfig) -> int:
+def _suits(parent: Tokenizer, directions: list[Direction], side: int) -> bool:
+    """Whether the parent's vocabulary of this side has the languages, and the tags for them."""
+    has_tags = side or len({target for _, target in directions}) <= len(parent.targets)
+    known = {direction[side] for direction in parent.directions}
+    return bool(has_tags) and known.issuperset(direction[side] for direction in directions)
+
+
+def _fitting_size(texts: list[str], side: int, units: Units) -> int:
     """Grows with the root of the text's size. Target entries cost more, being all scored."""
-    if config.units == "words":
+    if units == "words":
         return (16_000, 8_000)[side]
     alphabet = len(set().union(*texts))
     size = (5.5, 2.2)[side] * sum(len(text.encode()) for text in texts) ** 0.5
     return int(round(min(size, (16_000, 8_000)[side]) + alphabet, -2))
 
 
-def _sample(pairs: Iterable[Pair], rng: random.Random) -> tuple[list[Pair], int]:
-    """A reservoir sample, and the count of all. SentencePiece's sampling differs between runs."""
+def _sample(pairs: Iterable[Pair], rng: random.Random) -> tuple[list[Pair], int, set[Direction]]:
+    """A reservoir sample, and the count and the directions of all.
+
+    SentencePiece's own sampling differs between runs.
+    """
     sample: list[Pair] = []
-    count = 0
+    count, directions = 0, set()
     for count, pair in enumerate(pairs, 1):
+        directions.add(pair[2:])
         if count <= _SAMPLE:
             sample.append(pair)
         elif (place := rng.randrange(count)) < _SAMPLE:
             sample[place] = pair
-    return sample, count
+    return sample, count, directions

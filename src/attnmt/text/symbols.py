@@ -12,6 +12,11 @@ PLACEHOLDER_IDS = range(FIRST_PLACEHOLDER, FIRST_PLACEHOLDER + len(PLACEHOLDERS)
 TERM = "\ue0ff"
 
 
+# A back-translated source starts with this (Caswell et al., 2019). No other source has a START, so
+# a parent's vocabulary needs no new entry.
+BACK_TRANSLATED = START
+
+
 def language_tag(number: int) -> str:
     """The character that asks a model with several target languages for the one so numbered."""
     return chr(0xE100 + number)

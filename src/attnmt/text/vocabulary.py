@@ -17,6 +17,7 @@ _TYPED_SPACE_SIGN = "\U0010fffd"
 _JOINER = "￭"
 _WORD_OR_MARK = Pattern(r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}]]+|\S", regex.V1)
 _JOINED = Pattern(f" ?{_JOINER} ?")
+_SYMBOL = Pattern(r"\p{Private_Use}")
 _MODEL_TYPES = {"subwords": "bpe", "words": "word", "characters": "char"}
 _BYTES = 256
 
@@ -66,6 +67,29 @@ class Vocabulary:
 
     def pieces(self) -> list[str]:
         return self._processor.id_to_piece(list(range(len(self))))
+
+    def ordinary(self) -> list[bool]:
+        """For each token, whether it is a piece of text, and not a byte or a symbol."""
+        processor = self._processor
+        return [
+            token > END and not processor.is_byte(token) and not _SYMBOL.search(piece)
+            for token, piece in enumerate(self.pieces())
+        ]
+
+    def halves(self) -> list[list[tuple[int, int]]]:
+        """For each token, the pairs of tokens that spell it. Only subwords have any."""
+        pieces, ordinary = self.pieces(), self.ordinary()
+        known = {x: token for token, x in enumerate(pieces) if ordinary[token]}
+        return [
+            [
+                (known[piece[:cut]], known[piece[cut:]])
+                for cut in range(
+                    1, len(piece) if self.units == "subwords" and piece in known else 0
+                )
+                if piece[:cut] in known and piece[cut:] in known
+            ]
+            for piece in pieces
+        ]
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         texts = [text.replace(_SPACE, _TYPED_SPACE_SIGN) for text in texts]

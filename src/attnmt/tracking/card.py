@@ -6,8 +6,9 @@ from typing import Any
 
 from attnmt.common.credentials import redact
 from attnmt.common.languages import language_name
-from attnmt.common.pairs import Directions
+from attnmt.common.pairs import Directions, Part
 from attnmt.tracking.lineage import ARCHIVE
+from attnmt.tracking.methods import effects
 from attnmt.tracking.outputs import Outputs
 
 CARD = "MODEL_CARD.md"
@@ -17,8 +18,8 @@ METRICS = {"bleu": "BLEU", "bleu_one_reference": "BLEU, one reference", "chrf": 
 def model_card(outputs: Outputs, tags: Mapping[str, str]) -> str:
     sections = {
         "Model": _model(outputs, tags),
-        "Data": _data(outputs),
-        "Scores": _scores(outputs),
+        "Data": _data(outputs, tags),
+        "Scores": _scores(outputs) + effects(tags),
         "Known limits": _limits(outputs),
         "Lineage": _lineage(outputs, tags),
     }
@@ -69,16 +70,30 @@ def _model(outputs: Outputs, tags: Mapping[str, str]) -> list[str]:
     return lines
 
 
-def _data(outputs: Outputs) -> list[str]:
-    corpus = outputs.corpus
-    return [
-        f"Source: {code_span(corpus.source)}",
-        f"Licence: {code_span(corpus.licence) if corpus.licence else 'not stated'}",
-        *(
-            f"{split}: {facts['pairs']:,} pairs, SHA-256 {code_span(facts['sha256'])}"
-            for split, facts in outputs.bundle.data.items()
-        ),
-    ]
+def _data(outputs: Outputs, tags: Mapping[str, str]) -> list[str]:
+    corpus, data = outputs.corpus, outputs.bundle.data
+    lines = [f"Source: {code_span(corpus.source)}"]
+    if corpus.monolingual:
+        lines.append(f"Monolingual text: {code_span(corpus.monolingual)}")
+    lines.append(f"Licence: {code_span(corpus.licence) if corpus.licence else 'not stated'}")
+    for name, facts in data.items():
+        title = name.replace("_", "-")
+        lines.append(f"{title}: {facts['pairs']:,} pairs, SHA-256 {code_span(facts['sha256'])}")
+        if "made_by" in facts:
+            makers = " and ".join(_maker(model, tags) for model in facts["made_by"])
+            lines[-1] += f". Synthetic: {facts['synthetic']:,}, made by {makers}"
+    if parts := data["train"].get("parts"):
+        lines.append("Trained on " + "; ".join(Part(**part).describe() for part in parts))
+    return lines
+
+
+def _maker(model: Mapping[str, Any], tags: Mapping[str, str]) -> str:
+    """A model that made synthetic pairs: its version or other name, its id and its dev BLEU."""
+    role = next(key for key, value in tags.items() if value == model["id"]).removesuffix("model_id")
+    given = code_span(tags.get(role + "version", model["ref"]))
+    name = given if model["ref"] else "a reverse model trained on the same pairs"
+    bleu = f", dev BLEU {model['dev_bleu']}" if "dev_bleu" in model else ""
+    return f"{name} (id {code_span(model['id'][:12])}{bleu})"
 
 
 def _scores(outputs: Outputs) -> list[str]:
@@ -90,6 +105,11 @@ def _scores(outputs: Outputs) -> list[str]:
         lines.append(f"{title}: {scores[key]:.1f}{margin} {code_span(outputs.signatures[key])}")
     for direction, each in scores.get("directions", {}).items():
         lines.append(f"{direction}: BLEU {each['bleu']:.1f}, chrF {each['chrf']:.1f}")
+    for domain, each in scores.get("domains", {}).items():
+        lines.append(
+            f"Dev BLEU on the {domain} domain: {each['bleu']:.1f}, "
+            f"against the parent's {each['parent_bleu']:.1f}"
+        )
     for key, kind in {"sets": "Test", "dev_sets": "Dev"}.items():
         for name, each in scores.get(key, {}).items():
             lines.append(

@@ -19,7 +19,7 @@ from attnmt.common.section import read_yaml
 from attnmt.errors import UserError
 
 ARCHIVE = "lineage.tar.gz"
-_STAGES = ("clean", "tokenize", "train", "export", "evaluate")
+_STAGES = ("clean", "reverse", "synthesize", "tokenize", "train", "export", "evaluate")
 
 
 def require_current_stages() -> None:

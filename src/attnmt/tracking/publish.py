@@ -15,7 +15,6 @@ from attnmt.tracking.lineage import ARCHIVE, save_lineage
 from attnmt.tracking.outputs import Outputs
 from attnmt.tracking.pyfunc import save_pyfunc
 from attnmt.tracking.registry import CHALLENGER, Version
-from attnmt.tracking.results import parent_tags
 from attnmt.tracking.store import Store
 from attnmt.tracking.versions import (
     DATA_FOLDER,
@@ -140,7 +139,7 @@ def _upload(
             shutil.copytree(paths.CLEAN / "dev", folder / DATA_FOLDER / "dev")
         save_lineage(folder / ARCHIVE)
         store.client.log_artifacts(run_id, str(folder), _artifact_path(outputs))
-    card = model_card(outputs, tags | parent_tags(store, outputs.bundle))
+    card = model_card(outputs, store.client.get_run(run_id).data.tags | tags)
     store.client.log_text(run_id, card, f"{_artifact_path(outputs)}/{CARD}")
     return card[:MAX_DESCRIPTION]
 

@@ -15,15 +15,20 @@ from typing import TYPE_CHECKING, Any
 from attnmt import paths
 from attnmt.common.credentials import redact
 from attnmt.common.files import sha256
-from attnmt.common.pairs import named_sets, read_pairs
+from attnmt.common.pairs import count_pairs, named_sets
 from attnmt.model.bundle import Bundle
 from attnmt.tracking import runs
+from attnmt.tracking.methods import effects, method_tags
 from attnmt.tracking.outputs import Outputs, report_files
 from attnmt.tracking.store import Store
 from attnmt.tracking.versions import WARNINGS
 
 if TYPE_CHECKING:
     from mlflow.entities import Run
+
+# Of the data that is not in data/clean.
+_PLACES = {kind: paths.SYNTHETIC / f"{kind}.tsv" for kind in ("back_translated", "distilled")}
+_PLACES["replay"] = paths.PARENT
 
 
 def complete_run(store: Store, outputs: Outputs) -> str:
@@ -40,18 +45,23 @@ def complete_run(store: Store, outputs: Outputs) -> str:
 
         sections = {"corpus": outputs.corpus, "clean": outputs.clean, "decode": outputs.decode}
         params = {name: section.model_dump(mode="json") for name, section in sections.items()}
-        runs.log_params(store, run, params | bundle.params, runs.asked_params())
+        asked = runs.asked_params()
+        for kind, name in {"back_translated": "reverse", "distilled": "synthesize"}.items():
+            params |= {name: asked.get(name, {})} if kind in bundle.data else {}
+        runs.log_params(store, run, params | bundle.params, asked)
         runs.log_history(store, run_id, bundle.history())
         log_datasets(store, run_id, bundle.data | _named_data())
         log_scores(store, run_id, bundle, outputs.scores, outputs.training)
-        _log_reports(store, run_id)
+        methods = method_tags(store, outputs)
+        _log_reports(store, run_id, effects(methods))
         if run.info.status != "FINISHED":
             client.set_terminated(run_id)
         tags = {
             "model_id": bundle.id,
             "decode": outputs.decoding,
             **outputs.warnings,
-            **parent_tags(store, bundle),
+            **lineage_tags(store, bundle),
+            **methods,
         }
         for key in {"heartbeat", "process", *WARNINGS} & run.data.tags.keys():
             client.delete_tag(run_id, key)
@@ -80,24 +90,34 @@ def _claim_run(store: Store, outputs: Outputs) -> Run:
     return unscored[-1]
 
 
-def parent_tags(store: Store, bundle: Bundle) -> dict[str, str]:
-    """Where a fine-tuned model began. An alias moves on, so the parent is found by its content."""
-    if not bundle.parent:
-        return {}
-    model_id = bundle.parent["id"]
-    tags = {"parent.ref": redact(str(bundle.parent["ref"])), "parent.model_id": model_id}
-    query = f"tags.model_id = '{model_id}'"
+def lineage_tags(store: Store, bundle: Bundle) -> dict[str, str]:
+    """The models that this one learnt from: its `parent`, `reverse` model and each `teacher`."""
+    models = {"parent": bundle.parent} if bundle.parent else {}
+    for kind, name in {"back_translated": "reverse", "distilled": "teacher"}.items():
+        made_by = bundle.data.get(kind, {}).get("made_by", ())
+        models |= {name + f"_{n}" * (n > 1): model for n, model in enumerate(made_by, 1)}
+    return {
+        f"{name}.{key}": value
+        for name, model in models.items()
+        for key, value in _identify(store, model).items()
+    }
+
+
+def _identify(store: Store, model: Mapping[str, Any]) -> dict[str, str]:
+    """An alias moves on, so a model's run and version are found by its content."""
+    tags = {"ref": redact(str(model["ref"] or paths.REVERSE)), "model_id": model["id"]}
+    query = f"tags.model_id = '{model['id']}'"
     if found := store.client.search_runs([store.experiment_id()], query):
-        tags["parent.run_id"] = found[-1].info.run_id
+        tags["run_id"] = found[-1].info.run_id
     if entries := store.client.search_model_versions(query, order_by=["version_number"]):
-        tags["parent.version"] = f"models:/{entries[0].name}/{entries[0].version}"
-        tags.setdefault("parent.run_id", str(entries[0].run_id))
+        tags["version"] = f"models:/{entries[0].name}/{entries[0].version}"
+        tags.setdefault("run_id", str(entries[0].run_id))
     return tags
 
 
 def _named_data() -> dict[str, dict[str, Any]]:
     return {
-        f"{split}/{name}": {"sha256": sha256(path), "pairs": sum(1 for _ in read_pairs(path))}
+        f"{split}/{name}": {"sha256": sha256(path), "pairs": count_pairs(path)}
         for split in ("dev", "test")
         for name, path in named_sets(paths.CLEAN, split).items()
     }
@@ -113,7 +133,7 @@ def log_datasets(store: Store, run_id: str, data: Mapping[str, Mapping[str, Any]
                 name=name,
                 digest=facts["sha256"][:32],  # MLflow allows 36 characters.
                 source_type="local",
-                source=json.dumps({"uri": str(Path(paths.CLEAN, f"{name}.tsv"))}),
+                source=json.dumps({"uri": str(_PLACES.get(name, paths.CLEAN / f"{name}.tsv"))}),
                 profile=json.dumps({"num_rows": facts["pairs"], "sha256": facts["sha256"]}),
             ),
             [InputTag("mlflow.data.context", name.partition("/")[0])],
@@ -152,7 +172,7 @@ def log_scores(
     store.client.log_batch(run_id, metrics=metrics)
 
 
-def _log_reports(store: Store, run_id: str) -> None:
+def _log_reports(store: Store, run_id: str, verdicts: list[str]) -> None:
     """Log the reports, and the pictures again at the top: MLflow compares only the files there."""
     with tempfile.TemporaryDirectory() as draft:
         for path, folder in report_files():
@@ -161,4 +181,7 @@ def _log_reports(store: Store, run_id: str) -> None:
             if path.suffix == ".png":
                 name = f"{folder}/{path.name}".removeprefix("evaluation/").replace("/", "_")
                 shutil.copyfile(path, Path(draft, name))
+        if verdicts:
+            with Path(draft, "evaluation/report.md").open("a", encoding="utf-8") as report:
+                print("\n## Methods", *verdicts, sep="\n\n", file=report)
         store.client.log_artifacts(run_id, draft)

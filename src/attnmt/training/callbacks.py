@@ -8,17 +8,19 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import pytorch_lightning as pl
+import torch
 from pytorch_lightning.loggers import Logger
 from pytorch_lightning.utilities import rank_zero_only
 from torch import Tensor
 from tqdm import tqdm
 
 from attnmt.errors import UserError
+from attnmt.model.bundle import best_validation
 from attnmt.training.module import TranslationModule
 
 type Row = dict[str, float]
 
-_COLUMNS = ("train_loss", "train_accuracy", "dev_loss", "dev_accuracy", "dev_bleu")
+_COLUMNS = ("train_loss", "train_accuracy", "dev_loss", "dev_accuracy", "dev_bleu", "dev_chrf")
 # Reading a tensor makes the host wait for a GPU, so that is done only this often.
 _READ_EVERY = 25
 # The first steps also load and compile kernels, so they are not timed.
@@ -62,8 +64,58 @@ class EvenValidation(pl.Callback):
         trainer.val_check_batch = 1 if due else steps + 1
 
 
+class Averaging(pl.Callback):
+    """Keeps a moving average of the weights, over about the last `share` of the steps so far.
+
+    Validation, and so `BestWeights`, sees the average in place of the weights.
+    """
+
+    def __init__(self, share: float) -> None:
+        self.share = share
+        self.weights: list[Tensor] = []
+        self._live: list[Tensor] = []
+
+    def on_fit_start(self, trainer: pl.Trainer, module: Any) -> None:
+        self._live = [weight.detach() for weight in module.parameters()] if self.share else []
+        self.weights = [weight.clone() for weight in self._live]
+
+    def on_train_batch_end(self, trainer: pl.Trainer, module: Any, *_: Any) -> None:
+        if self.weights:
+            torch._foreach_lerp_(self.weights, self._live, 1 / (1 + self.share * module.step))
+
+    def _swap(self, *_: Any) -> None:
+        for average, weight in zip(self.weights, self._live, strict=True):
+            held = weight.clone()
+            weight.copy_(average)
+            average.copy_(held)
+
+    on_validation_start = on_validation_end = _swap
+
+
+class EarlyStopping(pl.Callback):
+    """Ends the training once `patience` validations have passed since the best. 0 never does."""
+
+    def __init__(self, history: HistoryLogger, patience: int) -> None:
+        self.history, self.patience = history, patience
+
+    def _is_due(self, trainer: pl.Trainer) -> bool:
+        rows = self.history.rows  # Only rank 0 has them all.
+        since = len(rows) - 1 - rows.index(best_validation(rows)) if rows else 0
+        return bool(self.patience) and trainer.strategy.broadcast(since >= self.patience)
+
+    def on_fit_start(self, trainer: pl.Trainer, module: Any) -> None:
+        if self._is_due(trainer):  # It resumes a training that had stopped.
+            module.steps = module.step
+
+    def on_validation_end(self, trainer: pl.Trainer, module: Any) -> None:
+        if self._is_due(trainer) and module.step < module.steps:
+            trainer.should_stop = True
+            message = f"Stopping at step {module.step}, as the dev score has stopped rising."
+            module.print(message, file=sys.stderr)
+
+
 class BestWeights(pl.Callback):
-    """Keeps the weights with the best dev BLEU or, with no dev set, the last ones."""
+    """Keeps the weights of the `best_validation`."""
 
     def __init__(self, history: HistoryLogger) -> None:
         self.history = history
@@ -71,8 +123,7 @@ class BestWeights(pl.Callback):
 
     @rank_zero_only
     def on_validation_end(self, trainer: pl.Trainer, module: Any) -> None:
-        scores = [row.get("dev_bleu", 0) for row in self.history.rows]
-        if scores[-1] == max(scores):
+        if best_validation(self.history.rows) is self.history.rows[-1]:
             weights = module.network.state_dict()
             self.weights = {name: x.to("cpu", copy=True) for name, x in weights.items()}
 

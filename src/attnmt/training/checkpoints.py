@@ -18,7 +18,7 @@ from pytorch_lightning.utilities import rank_zero_only
 
 from attnmt.common.files import replacing
 from attnmt.errors import UserError
-from attnmt.training.callbacks import BestWeights, require_finite
+from attnmt.training.callbacks import Averaging, BestWeights, require_finite
 from attnmt.training.module import TranslationModule
 
 _SECONDS = float(os.environ.get("ATTNMT_CHECKPOINT_SECONDS", 30))
@@ -28,7 +28,8 @@ _KEPT = 2
 class Checkpoints(pl.Callback):
     """Resumes from `folder`, and saves to it. A file is named STEP-SHA256.pt."""
 
-    def __init__(self, folder: Path, best: BestWeights) -> None:
+    def __init__(self, folder: Path, best: BestWeights, averaging: Averaging) -> None:
+        self.averaging = averaging
         self.folder, self.best, self.history = folder, best, best.history
         self._saved_at, self._saved_step = time.monotonic(), 0
 
@@ -38,6 +39,8 @@ class Checkpoints(pl.Callback):
             module.network.load_state_dict(saved["weights"])
             trainer.optimizers[0].load_state_dict(saved["optimizer"])
             trainer.precision_plugin.load_state_dict(saved["loss_scale"])
+            for average, stored in zip(self.averaging.weights, saved["average"], strict=True):
+                average.copy_(stored)
             module.step, self.best.weights = saved["step"], saved["best"]
             module.print(f"Resuming from step {module.step}", file=sys.stderr)
             for row in saved["history"]:
@@ -63,6 +66,7 @@ class Checkpoints(pl.Callback):
             "weights": module.network.state_dict(),
             "optimizer": trainer.optimizers[0].state_dict(),
             "loss_scale": trainer.precision_plugin.state_dict(),
+            "average": self.averaging.weights,
             "best": self.best.weights,
             "history": self.history.rows,
         }

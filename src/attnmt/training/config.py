@@ -16,6 +16,8 @@ class TrainConfig(Section):
     learning_rate: PositiveFloat | None = None
     weight_decay: float | None = Field(None, ge=0)
     dropout: float | None = Field(None, ge=0, lt=1)
+    word_dropout: float | None = Field(None, ge=0, lt=1)
+    subword_dropout: float | None = Field(None, ge=0, lt=1)
     label_smoothing: float = Field(0.1, ge=0, lt=1)
     teacher_forcing: float = Field(1.0, ge=0, le=1)
     augment: float = Field(0.25, ge=0, le=1)
@@ -23,6 +25,8 @@ class TrainConfig(Section):
     target_vectors: str | None = None
     freeze_vectors: bool = False
     validations: PositiveInt = 8
+    averaging: float | None = Field(None, ge=0, le=1)
+    patience: NonNegativeInt | None = None
     seed: NonNegativeInt = 1
     device: Device = "auto"
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"

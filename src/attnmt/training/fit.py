@@ -24,12 +24,14 @@ from attnmt.model import bundle
 from attnmt.model.bundle import Bundle
 from attnmt.model.config import ModelSettings
 from attnmt.model.network import Network
-from attnmt.model.weights import load_network, save_weights
-from attnmt.paths import project_root
+from attnmt.model.weights import save_weights
+from attnmt.paths import FACTS, project_root
 from attnmt.text.tokenizer import Tokenizer
 from attnmt.training.batches import Schedule, Split
 from attnmt.training.callbacks import (
+    Averaging,
     BestWeights,
+    EarlyStopping,
     EvenValidation,
     FailOnSigterm,
     Forecast,
@@ -44,7 +46,8 @@ from attnmt.training.config import TrainConfig
 from attnmt.training.hardware import choose_hardware, tune_process
 from attnmt.training.module import TranslationModule
 from attnmt.training.priors import start_from_counts
-from attnmt.training.recipe import Recipe
+from attnmt.training.recipe import Recipe, Start
+from attnmt.training.transfer import start_from_parent
 from attnmt.training.validation import ValidationData
 from attnmt.training.vectors import load_vectors
 
@@ -72,12 +75,15 @@ class Training:
         self, tokenized: Path, model: ModelSettings, config: TrainConfig, checkpoints: Path
     ) -> None:
         self.folder = tokenized
-        self.facts = json.loads((tokenized / "facts.json").read_bytes())
+        self.facts = json.loads((tokenized / FACTS).read_bytes())
         self.tokenizer = Tokenizer.load(tokenized)
         self.parent = Bundle.open(tokenized / "parent") if self.facts["parent"] else None
         self.hardware = choose_hardware(config)
         self.split = Split(tokenized, "train")
-        self.recipe = Recipe(self.split, self.hardware.gpu_gigabytes(), bool(self.parent))
+        start: Start = "transfer" if self.parent else "scratch"
+        if self.parent and self.parent.translates(self.tokenizer.directions):
+            start = "fine_tuning"
+        self.recipe = Recipe(self.split, self.hardware.gpu_gigabytes(), start)
         self.model = self.parent.model if self.parent else self.recipe.model(model)
         self.config = self.recipe.complete(config, self.model.width)
         self.params = {
@@ -91,14 +97,17 @@ class Training:
         self.key = hashlib.sha256(identity.encode()).hexdigest()
         self.history = HistoryLogger()
         self.best = BestWeights(self.history)
-        self.checkpoints = Checkpoints(checkpoints / self.key[:16], self.best)
+        averaging = Averaging(self.config.averaging or 0)
+        self.checkpoints = Checkpoints(checkpoints / self.key[:16], self.best, averaging)
         self.trainer = self._trainer(
             logger=self.history,
             callbacks=[
                 EvenValidation(self.config.validations),
                 StopOnNan(),
                 self.best,
+                averaging,
                 self.checkpoints,
+                EarlyStopping(self.history, self.config.patience or 0),
                 FailOnSigterm(),
                 Progress(self.history),
                 Forecast(_FORECAST_SECONDS),
@@ -135,7 +144,7 @@ class Training:
         sizes = len(tokenizer.source), len(tokenizer.target)
         network = Network(self.model, *sizes, config.dropout or 0.0)
         if self.parent:
-            network.load_state_dict(load_network(self.parent).state_dict())
+            start_from_parent(network, tokenizer, self.parent, self.split)
         else:
             start_from_counts(network, self.split)
         for embedding, vocabulary, vectors in (
@@ -172,7 +181,13 @@ class Training:
             f"Training {size / 1e6:.1f} million parameters, at width {model.width}, on "
             f"{self.hardware.device} in {self.hardware.precision}: {config.steps:,} steps of "
             f"{config.batch_tokens:,} tokens, or {module.steps / module.epoch_steps:.1f} epochs, "
-            f"with learning rate {config.learning_rate} and dropout {config.dropout}."
+            f"with learning rate {config.learning_rate} and dropout {config.dropout}"
+            + "".join(
+                f", {key.replace('_', ' ')} {value}"
+                for key in ("word_dropout", "subword_dropout", "averaging")
+                if (value := getattr(config, key))
+            )
+            + "."
         ) + (
             "" if module.validation.dev else "\nThere is no dev set, so the last weights are kept."
         )

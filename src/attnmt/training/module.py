@@ -15,8 +15,9 @@ from attnmt.model.network import Network
 from attnmt.training.batches import Batch, Schedule
 from attnmt.training.config import TrainConfig
 from attnmt.training.loss import output_loss
+from attnmt.training.noise import Noise
 from attnmt.training.optimizers import build_optimizer, set_learning_rate
-from attnmt.training.validation import ValidationData, dev_bleu
+from attnmt.training.validation import ValidationData, dev_scores
 
 
 class TranslationModule(pl.LightningModule):
@@ -40,7 +41,13 @@ class TranslationModule(pl.LightningModule):
         return build_optimizer(self.network, self.config, self.trainer.precision == "bf16-mixed")
 
     def train_dataloader(self) -> Iterator[Batch]:
-        batches = self.schedule.from_step(self.step, self.global_rank, self.trainer.world_size)
+        config, tokenizer = self.config, self.validation.tokenizer
+        source, target = (
+            Noise(vocabulary, config.subword_dropout or 0, config.word_dropout or 0)
+            for vocabulary in (tokenizer.source, tokenizer.target)
+        )
+        ranks = self.trainer.world_size
+        batches = self.schedule.from_step(self.step, self.global_rank, ranks, (source, target))
         for batch in islice(batches, self.steps - self.step):
             # Only a copy from pinned memory is asynchronous.
             yield batch.pin_memory() if self.on_gpu else batch
@@ -82,5 +89,5 @@ class TranslationModule(pl.LightningModule):
     def on_validation_epoch_end(self) -> None:
         if self.validation.dev:
             with parametrize.cached():
-                self.log("dev_bleu", dev_bleu(self.network, self.validation))
+                self.log_dict(dev_scores(self.network, self.validation))
         self.log_dict({"step": float(self.step), "epoch": self.step / self.epoch_steps})

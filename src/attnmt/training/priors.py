@@ -20,20 +20,31 @@ _TRANSLATIONS = 2
 @torch.no_grad()
 def start_from_counts(network: Network, train: Split) -> None:
     """Initialise the embeddings. Half of the random start is kept, so that like tokens differ."""
-    lengths = train.source.lengths[::2] + train.target.lengths[::2]
-    rows = 2 * np.arange(0, len(lengths), 1 + int(lengths.sum()) // _TOKENS_TO_COUNT)
     source, target = network.source_embedding.weight, network.target_embedding.weight
-    sides = []
     for weight, ids in ((source, train.source), (target, train.target)):
-        tokens = ids.joined(rows)
+        tokens = ids.joined(_rows_to_count(train))
         weight.copy_(0.5 * weight + weight.std() * _neighbour_vectors(tokens, *weight.shape))
-        sides.append(incidence(tokens, ids.lengths[rows], len(weight)))
-    source.copy_(0.5 * source + torch.from_numpy(_translations(*sides) @ target.numpy()))
+    translations = likely_translations(*count_tokens(train, len(source), len(target)))
+    source.copy_(0.5 * source + torch.from_numpy(translations @ target.numpy()))
     if network.config.attention == "multi_head" and network.config.residual:
         # So that a source token that is attended to votes for its translation from the first step.
         for name, weight in network.decoder.named_parameters():
             if name.endswith(("value.weight", "combine.weight")):
                 weight.copy_(0.5 * weight + 0.7 * torch.eye(len(weight)))
+
+
+def count_tokens(train: Split, *sizes: int) -> list[sparse.csr_array]:
+    """For the source and the target, [pairs, V]: which tokens are in which pair."""
+    rows = _rows_to_count(train)
+    return [
+        incidence(ids.joined(rows), ids.lengths[rows], size)
+        for ids, size in zip((train.source, train.target), sizes, strict=True)
+    ]
+
+
+def _rows_to_count(train: Split) -> np.ndarray:
+    lengths = train.source.lengths[::2] + train.target.lengths[::2]
+    return 2 * np.arange(0, len(lengths), 1 + int(lengths.sum()) // _TOKENS_TO_COUNT)
 
 
 def _neighbour_vectors(tokens: np.ndarray, size: int, width: int) -> Tensor:
@@ -56,7 +67,7 @@ def _neighbour_vectors(tokens: np.ndarray, size: int, width: int) -> Tensor:
     return vectors / vectors.std().clamp_min(1e-6)
 
 
-def _translations(sources: sparse.csr_array, targets: sparse.csr_array) -> sparse.csr_array:
+def likely_translations(sources: sparse.csr_array, targets: sparse.csr_array) -> sparse.csr_array:
     """[source V, target V]: weights for each source token's likeliest translations.
 
     They sum to nearly one, or to less if no target token goes with it more than by chance.

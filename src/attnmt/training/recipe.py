@@ -1,6 +1,8 @@
 """Fills in the settings that were left null, to suit the corpus, the budget and the device."""
 
+import math
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -14,6 +16,8 @@ from attnmt.training.config import TrainConfig
 _BUDGETS = {1_500_000: 15_000_000, 6_000_000: 42_000_000}
 _FEWEST_EPOCHS, MOST_EPOCHS = 2, 40
 _FEWEST_STEPS = 300
+# Past this many, a network may overfit before its budget is spent.
+_MANY_REPEATS = 20
 CPU_WIDTH = 192
 # The widest network that a corpus of so many target tokens can fill.
 _WIDTHS = {0: CPU_WIDTH, 1_000_000: 256, 4_000_000: 384, 20_000_000: 512}
@@ -22,6 +26,11 @@ _WIDTHS = {0: CPU_WIDTH, 1_000_000: 256, 4_000_000: 384, 20_000_000: 512}
 _GPUS = {0: (256, 2), 12: (384, 3), 32: (512, 4)}
 # A generous bound on a GPU's memory for each target token of a batch and unit of width.
 _BYTES_PER_UNIT = 1_000
+
+
+type Start = Literal["scratch", "transfer", "fine_tuning"]
+# By where the weights start: the share of the usual budget, and of the usual learning rate.
+_STARTS = {"scratch": (1, 1), "transfer": (1, 0.5), "fine_tuning": (0.25, 0.3)}
 
 
 def shortness(steps: int) -> float:
@@ -35,15 +44,31 @@ class Recipe:
 
     train: Split
     gigabytes: float = 0
-    fine_tuning: bool = False
+    start: Start = "scratch"
+
+    def _tokens(self, power: int, without: tuple[str, ...] = ()) -> float:
+        """The sum over the parts, but for those roles, of target tokens × weight ** `power`."""
+        parts = self.train.parts
+        ends = np.cumsum([part.pairs for part in parts])
+        lengths = np.split(self.train.target.lengths[::2], ends[:-1])
+        return sum(
+            int(each.sum()) * (part.weight or 1) ** power
+            for part, each in zip(parts, lengths, strict=True)
+            if part.role not in without
+        )
 
     @property
-    def epoch_tokens(self) -> int:
-        return int(self.train.target.lengths[::2].sum())
+    def epoch_tokens(self) -> float:
+        return self._tokens(1)
+
+    @property
+    def corpus_tokens(self) -> float:
+        """The size of the real pairs or, if synthetic ones add to them, of an epoch."""
+        return max(self._tokens(0, ("back_translated", "replay")), self._tokens(1, ("replay",)))
 
     @property
     def widest(self) -> int:
-        return _by_threshold(_WIDTHS, self.epoch_tokens)
+        return _by_threshold(_WIDTHS, self.corpus_tokens)
 
     def model(self, settings: ModelSettings) -> ModelConfig:
         affordable = _by_threshold(_GPUS, self.gigabytes)[0] if self.gigabytes else CPU_WIDTH
@@ -63,10 +88,12 @@ class Recipe:
 
     def complete(self, config: TrainConfig, width: int) -> TrainConfig:
         """Fill in each null, with `steps` for `epochs`. More epochs get more regularisation."""
-        budget = np.interp(self.epoch_tokens, list(_BUDGETS), list(_BUDGETS.values()))
+        budget = np.interp(self.corpus_tokens, list(_BUDGETS), list(_BUDGETS.values()))
         budget *= _by_threshold(_GPUS, self.gigabytes)[1] if self.gigabytes else 1
-        usual = float(np.clip(budget / self.epoch_tokens, _FEWEST_EPOCHS, MOST_EPOCHS))
-        epochs = config.epochs or (usual / 4 if self.fine_tuning else usual)
+        # Replayed pairs come on top of the budget, so the new domain gets as much as without them.
+        usual = float(np.clip(budget / self._tokens(1, ("replay",)), _FEWEST_EPOCHS, MOST_EPOCHS))
+        budget_share, rate_share = _STARTS[self.start]
+        epochs = config.epochs or usual * budget_share
 
         batch_tokens = config.batch_tokens or (
             self._for_device(2000, width)
@@ -76,15 +103,23 @@ class Recipe:
         batches = self.epoch_steps(config, batch_tokens)
         steps = config.steps or max(round(epochs * batches), 1 if config.epochs else _FEWEST_STEPS)
 
-        def by_epochs(*values: float) -> float:
-            return round(float(np.interp(steps / batches, (3, 9, 30), values)), 3)
+        # How often the training shows a typical one of its tokens.
+        repeats = steps / batches * self._tokens(2) / self._tokens(1)
 
+        def by_epochs(*values: float) -> float:
+            return round(float(np.interp(repeats, (3, 9, 30), values)), 3)
+
+        noise = round(float(np.interp(repeats, (15, 50), (0, 0.15))), 3)
         muon = min(0.02, 2.4 / width) * (1 + 0.35 * shortness(steps))
         rate = {"muon": muon, "adam": min(0.005, 0.75 / width), "sgd": 0.3}
         chosen = {
-            "learning_rate": round(rate[config.optimizer] * (0.3 if self.fine_tuning else 1), 5),
+            "learning_rate": round(rate[config.optimizer] * rate_share, 5),
             "dropout": by_epochs(0.0, 0.1, 0.3),
             "weight_decay": 0.0 if config.optimizer == "sgd" else by_epochs(0.05, 0.1, 0.2),
+            "word_dropout": noise,
+            "subword_dropout": noise,
+            "averaging": 0.1 if repeats > _MANY_REPEATS else 0.0,
+            "patience": math.ceil(config.validations / 3) if repeats > _MANY_REPEATS else 0,
         }
         chosen = {key: value for key, value in chosen.items() if getattr(config, key) is None}
         return config.model_copy(

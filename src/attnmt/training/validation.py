@@ -1,9 +1,9 @@
-"""What a network is validated on as it trains, and its dev BLEU."""
+"""What a network is validated on as it trains, and its dev scores."""
 
 from pathlib import Path
 
 import numpy as np
-from sacrebleu import BLEU
+from sacrebleu import BLEU, CHRF
 from torch.utils.data import DataLoader
 
 from attnmt.common.pairs import Pair
@@ -43,8 +43,8 @@ class ValidationData:
         ]
 
 
-def dev_bleu(network: Network, data: ValidationData) -> float:
-    """BLEU of unconstrained greedy search on detokenised text, as the mean over target languages.
+def dev_scores(network: Network, data: ValidationData) -> dict[str, float]:
+    """BLEU and chrF of unconstrained greedy search, as the mean over target languages.
 
     It leaves `attnmt.inference` out, so that a change there never costs a training.
     """
@@ -61,9 +61,9 @@ def dev_bleu(network: Network, data: ValidationData) -> float:
             for row, text in zip(rows, texts, strict=True):
                 outputs.append("".join(fill_placeholders(text, protected[row].values())[1]))
                 references.append(pairs[row].target)
-        metric = BLEU(tokenize=fitting_tokenizer(references, to), force=True)
-        scores.append(metric.corpus_score(outputs, [references]).score)
-    return float(np.mean(scores))
+        metrics = BLEU(tokenize=fitting_tokenizer(references, to), force=True), CHRF()
+        scores.append([metric.corpus_score(outputs, [references]).score for metric in metrics])
+    return dict(zip(("dev_bleu", "dev_chrf"), np.mean(scores, 0).tolist(), strict=True))
 
 
 def _spread(count: int, most: int) -> np.ndarray:

@@ -1,0 +1,62 @@
+"""Finds the pairs that a parent model was trained on, and keeps a sample to fine-tune with.
+
+A model folder has only their hashes, since sharing a model must not share its corpus.
+"""
+
+import math
+import subprocess
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from attnmt import paths
+from attnmt.common.files import files_in, replacing, sha256
+from attnmt.common.pairs import HEADER, read_pairs, write_pairs
+from attnmt.errors import UserError
+from attnmt.model.bundle import Bundle
+from attnmt.project.dvc import DVC
+
+_MOST_PAIRS = 100_000
+
+
+def copy_replay(parent: Bundle, ref: str | int) -> Path:
+    """Sample the parent's training pairs, and those that it replayed in turn, into data/parent."""
+    if (sample := paths.replay_file(parent.id)).is_file():
+        return sample
+    wanted = [parent.data[name] for name in ("train", "replay") if name in parent.data]
+    # A parent that is named by its folder may be the models/model of another project.
+    roots = [paths.project_root(), Path(str(ref)).expanduser().resolve().parent.parent]
+    found: dict[str, Path | None] = dict.fromkeys(facts["sha256"] for facts in wanted)
+    for file in _files_of_pairs(roots):
+        if (checksum := sha256(file)) in found:
+            found[checksum] = file
+        if all(found.values()):
+            break
+    else:
+        raise UserError(
+            "tokenize.parent: fine-tuning replays the parent's training pairs, so that the model "
+            "does not forget them, and they are not in this project or its DVC cache. Fetch them "
+            "with `dvc fetch --all-commits`. Or set tokenize.replay=0, and list the parent's "
+            "corpus in corpus.source with `role: general`; without that, the model will forget"
+        )
+    step = math.ceil(sum(facts["pairs"] for facts in wanted) / _MOST_PAIRS)
+    pairs = chain.from_iterable(map(read_pairs, filter(None, found.values())))
+    with replacing(sample) as draft:
+        write_pairs(draft, islice(pairs, 0, None, step))
+    return sample
+
+
+def _files_of_pairs(roots: list[Path]) -> Iterator[Path]:
+    """The files that look like a split, in these projects' data and then in their DVC caches."""
+    projects = [root for root in dict.fromkeys(roots) if (root / ".dvc").is_dir()]
+    data = (root / folder for root in projects for folder in (paths.CLEAN, paths.PARENT))
+    for folder in filter(Path.is_dir, chain(data, map(_cache_folder, projects))):
+        for path in files_in(folder):
+            with path.open("rb") as file:
+                if file.read(len(HEADER)) == HEADER.encode():
+                    yield path
+
+
+def _cache_folder(root: Path) -> Path:
+    done = subprocess.run([*DVC, "cache", "dir"], cwd=root, capture_output=True, text=True)
+    return root / (done.stdout.strip() or ".dvc/cache")

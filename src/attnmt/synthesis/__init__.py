@@ -1,0 +1,1 @@
+"""Synthetic training pairs: back-translation and distillation."""

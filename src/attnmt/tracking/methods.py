@@ -1,0 +1,76 @@
+"""Whether each method for little data helped, judged against earlier runs that lack just that one.
+
+Runs are compared if they have the same dev set and as many in-domain pairs.
+"""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from attnmt.model.bundle import Bundle
+from attnmt.tracking.outputs import Outputs
+from attnmt.tracking.store import Store
+
+if TYPE_CHECKING:
+    from mlflow.entities import Run
+
+EFFECT = "effect."
+# By its key, each method's name, and the way to train without it.
+_METHODS = {
+    "general": ("The general corpus", "take it out of corpus.source"),
+    "dictionary": ("The dictionary", "take it out of corpus.source"),
+    "back_translated": ("Back-translation", "set corpus.monolingual=null"),
+    "parent": ("Starting from a parent", "set tokenize.parent=null"),
+    "distilled": ("Distillation", "set synthesize.teacher=null"),
+}
+# In chrF. Another seed alone moves a small corpus's dev score by about this much.
+_NOISE = 0.5
+
+
+def method_tags(store: Store, outputs: Outputs) -> dict[str, str]:
+    """A verdict on each method, and the tags by which later runs find and judge this one."""
+    if "dev_chrf" not in (best := outputs.bundle.best_validation()):
+        return {}
+    used, corpus = _methods_of(outputs.bundle), _corpus_key(outputs.bundle)
+    tags = {"methods": _listed(used), "in_domain": corpus}
+    tags |= {f"kept.{key}": f"{best[key]:.2f}" for key in ("dev_bleu", "dev_chrf")}
+    query = f"tags.in_domain = '{corpus}'"
+    alike = store.client.search_runs([store.experiment_id()], query) if used else []
+    for method in used:
+        others = _listed([each for each in used if each != method])
+        without = [run for run in alike if run.data.tags.get("methods") == others]
+        tags[EFFECT + method] = _verdict(method, best, without)
+    return tags
+
+
+def effects(tags: Mapping[str, str]) -> list[str]:
+    return [tags[EFFECT + method] for method in _METHODS if EFFECT + method in tags]
+
+
+def _methods_of(bundle: Bundle) -> list[str]:
+    found = {*bundle.data, *(part["role"] for part in bundle.data["train"].get("parts", ()))}
+    return [key for key in _METHODS if key in found or (key == "parent" and bundle.parent)]
+
+
+def _listed(methods: list[str]) -> str:
+    return ",".join(methods) or "none"
+
+
+def _corpus_key(bundle: Bundle) -> str:
+    train = bundle.data["train"]
+    in_domain = [part["pairs"] for part in train.get("parts", ()) if part["role"] == "in_domain"]
+    return f"{sum(in_domain) or train['pairs']} pairs, dev {bundle.data['dev']['sha256'][:12]}"
+
+
+def _verdict(method: str, best: dict[str, float], without: list[Run]) -> str:
+    name, way = _METHODS[method]
+    if not without:
+        return (
+            f"{name}: its effect is not known, as no earlier run lacks only that. For one, {way}."
+        )
+    rival = max(without, key=lambda run: float(run.data.tags["kept.dev_chrf"]))
+    chrf, bleu = (best[x] - float(rival.data.tags[f"kept.{x}"]) for x in ("dev_chrf", "dev_bleu"))
+    verdict = "helps" if chrf > _NOISE else "does not help" if chrf > -_NOISE else "does harm"
+    return (
+        f"{name} {verdict} on this corpus: greedy dev chrF {chrf:+.1f} and BLEU {bleu:+.1f} "
+        f"against the best run without it, {rival.info.run_id[:8]}."
+    )
