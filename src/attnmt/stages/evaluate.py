@@ -35,4 +35,4 @@ def _parent(bundle: Bundle, decode: DecodeConfig) -> FolderTranslator | None:
     if not parent.translates(bundle.directions):
         return None
     exact = decode.exact or not (parent.folder / onnx_format.STEP).is_file()
-    return FolderTranslator(parent, **decode.model_dump() | {"exact": exact})
+    return FolderTranslator(parent, **decode.model_copy(update={"exact": exact}).model_dump())

@@ -105,5 +105,5 @@ def _distil(generator: Generator) -> Iterator[Pair]:
 def _describe(copy: Path, model: Bundle) -> dict[str, Any]:
     """`ref` is how params.yaml names the model, or None if the reverse stage trained it."""
     ref, best = json.loads((copy / paths.COPY_NOTE).read_bytes())["ref"], model.best_validation()
-    scores = {key: round(best[key], 1) for key in ("dev_bleu", "dev_chrf") if key in best}
+    scores = {"dev_bleu": round(best["dev_bleu"], 1)} if "dev_bleu" in best else {}
     return {"ref": ref, "id": model.id, **scores}

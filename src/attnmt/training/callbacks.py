@@ -83,13 +83,17 @@ class Averaging(pl.Callback):
         if self.weights:
             torch._foreach_lerp_(self.weights, self._live, 1 / (1 + self.share * module.step))
 
-    def _swap(self, *_: Any) -> None:
+    def on_validation_start(self, *_: Any) -> None:
+        self._swap()
+
+    def on_validation_end(self, *_: Any) -> None:
+        self._swap()
+
+    def _swap(self) -> None:
         for average, weight in zip(self.weights, self._live, strict=True):
             held = weight.clone()
             weight.copy_(average)
             average.copy_(held)
-
-    on_validation_start = on_validation_end = _swap
 
 
 class EarlyStopping(pl.Callback):
