@@ -20,6 +20,7 @@ from attnmt.text.spans import find_spans, shape
 
 _KINDS = ("FULL STOP", "QUESTION MARK", "EXCLAMATION MARK", "COMMA", "SEMICOLON", "COLON")
 _QUOTES = '"“”„«»「」『』'
+_APOSTROPHES = "'‘’´"
 _SIGN = Pattern(r"\.{3,}+|[\p{P}\p{S}]")
 _PAIRED = Pattern(rf"[\p{{Ps}}\p{{Pe}}{_QUOTES}*_~]")
 _DELIMITER = Pattern(rf"[\p{{Ps}}\p{{Pe}}{_QUOTES}]|\*{{1,3}}+|~~|(?<!\w)_{{1,2}}+|_{{1,2}}+(?!\w)")
@@ -36,7 +37,7 @@ def _kind(sign: str) -> str:
     name = unicodedata.name(sign, "")
     if sign in _QUOTES:
         return "quote"
-    if sign in "'‘’´":
+    if sign in _APOSTROPHES:
         return "apostrophe"
     if unicodedata.category(sign) == "Pd":
         return "dash"
@@ -86,7 +87,7 @@ class Punctuation:
                 continue
             start, end = sign.span()
             before, after = text[:start][-1:], text[end : end + 1]
-            if _kind(sign[0]) == "apostrophe" and before.isalpha() and after.isalpha():
+            if sign[0] in _APOSTROPHES and before.isalpha() and after.isalpha():
                 continue  # It is part of its word's spelling.
             role: Role = "before" if before in ("", " ") else "after"
             separates = after == " " and _SEPARATOR.match(sign[0])

@@ -4,6 +4,7 @@ import shutil
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -33,27 +34,33 @@ def reverse_model(reverse: ReverseConfig) -> None:
     write_json(paths.REVERSE / paths.COPY_NOTE, {"ref": None, "id": model_id})
 
 
+@contextmanager
+def reversed_inputs(config: ReverseConfig) -> Iterator[Path]:
+    """A temporary folder with the reversed splits, and their token ids in `ids`."""
+    from attnmt.stages.tokenize import write_inputs
+    from attnmt.text.config import TokenizeConfig
+
+    with TemporaryDirectory(dir=paths.CLEAN.parent, prefix=".", suffix=".partial") as scratch:
+        _write_reversed(next(read_pairs(paths.CLEAN / MONOLINGUAL))[2:], folder := Path(scratch))
+        write_inputs(folder, folder / "ids", TokenizeConfig(seed=config.seed), None)
+        yield folder
+
+
 def _train(config: ReverseConfig) -> str:
     from attnmt.model.config import ModelSettings
     from attnmt.stages.export import export_model
-    from attnmt.stages.tokenize import write_inputs
-    from attnmt.text.config import TokenizeConfig
     from attnmt.tracking.runs import training_lock
     from attnmt.training.config import TrainConfig
     from attnmt.training.fit import Training
 
-    direction = next(read_pairs(paths.CLEAN / MONOLINGUAL))[2:]
-    print(f"Training the reverse model, {direction[1]} to {direction[0]}.", file=sys.stderr)
+    print("Training the reverse model, which will back-translate.", file=sys.stderr)
     train = TrainConfig(steps=config.steps, seed=config.seed, device=config.device)
     checkpoints = paths.project_root() / paths.CHECKPOINTS
-    with TemporaryDirectory(dir=paths.CLEAN.parent, prefix=".", suffix=".partial") as scratch:
-        clean, ids, trained = Path(scratch), Path(scratch, "ids"), Path(scratch, "trained")
-        _write_reversed(direction, clean)
-        write_inputs(clean, ids, TokenizeConfig(seed=config.seed), None)
+    with reversed_inputs(config) as clean:
+        ids, trained, out = clean / "ids", clean / "trained", paths.REVERSE / paths.COPY_MODEL
         training = Training(ids, ModelSettings(width=config.width), train, checkpoints)
         with training_lock(training.key):
             training.run(trained)
-            out = paths.REVERSE / paths.COPY_MODEL
             model = export_model(trained=trained, clean=clean, tokenized=ids, out=out)
             shutil.rmtree(training.checkpoints.folder, ignore_errors=True)
     return model.id

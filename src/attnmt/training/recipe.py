@@ -19,6 +19,8 @@ _FEWEST_STEPS = 300
 # Past this many, a network may overfit before its budget is spent.
 _MANY_REPEATS = 20
 CPU_WIDTH = 192
+# Of a training whose steps are given.
+USUAL_BATCH_TOKENS = 2000
 # The widest network that a corpus of so many target tokens can fill.
 _WIDTHS = {0: CPU_WIDTH, 1_000_000: 256, 4_000_000: 384, 20_000_000: 512}
 # By a GPU's gigabytes, which also tell roughly how fast it is: the widest network, and how many
@@ -96,7 +98,7 @@ class Recipe:
         epochs = config.epochs or usual * budget_share
 
         batch_tokens = config.batch_tokens or (
-            self._for_device(2000, width)
+            self._for_device(USUAL_BATCH_TOKENS, width)
             if config.steps
             else self.batch_tokens(epochs * self.epoch_tokens, width)
         )

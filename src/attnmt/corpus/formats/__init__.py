@@ -69,4 +69,5 @@ def refuse_other_format(file: File) -> None:
         "zip": "Unpack it first",
     }
     remedy = "Give pairs as a table, parallel text files, JSON Lines, Parquet, PO, TMX or XLIFF"
+    remedy += ", and monolingual text as plain lines"
     raise UserError(f"{file.name} is {found.what}, not a corpus. {remedies.get(found.key, remedy)}")
