@@ -47,8 +47,8 @@ lint: $(INSTALLED)-dev ## style, types and the direction of imports
 	$(PY) -m mypy
 	$(PY) .venv/bin/lint-imports
 
-bench: $(INSTALLED)-bench ## speed against Eole, on DATA=folder or else on the pipeline's split
-	$(PY) -m benchmarks.compare $(if $(DATA),"$(DATA)") $(OPTIONS)
+bench: $(INSTALLED)-bench ## speed against the peers, on DATA='folder ...' or else the pipeline's split
+	$(PY) -m benchmarks.compare $(DATA) $(OPTIONS)
 
 ifeq ($(filter gpu-check,$(MAKECMDGOALS))$(DATA),gpu-check)
 $(error gpu-check needs DATA=folder, which holds spa-eng/ with train.tsv, dev.tsv and test.tsv)

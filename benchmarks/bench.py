@@ -1,45 +1,25 @@
-"""The work folder of a benchmark: its data, its logs and the figures measured so far."""
+"""The work folder for one corpus: its data, its logs and the figures measured so far."""
 
 import json
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Sequence
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 from sacrebleu.metrics import BLEU
+from sacrebleu.metrics.bleu import BLEUScore
 
-from attnmt import paths
-from attnmt.common.pairs import Pair, read_pairs
-from attnmt.corpus.config import SPLITS
 from attnmt.errors import UserError
-from attnmt.paths import project_root
+from benchmarks.corpora import Splits
 
+# From so many target words to train on, a corpus is large: the peer is stopped by the clock.
+LARGE = 2_000_000
+ROOT = Path(__file__).parent.parent
 
-def read_splits(folder: Path | None) -> dict[str, list[Pair]]:
-    """English-tab-Spanish files in `folder`, or else the split that the pipeline made."""
-    files = {name: (folder or project_root() / paths.CLEAN) / f"{name}.tsv" for name in SPLITS}
-    if missing := [str(file) for file in files.values() if not file.is_file()]:
-        raise UserError(
-            f"there is no {', '.join(missing)}: give a folder with train.tsv, dev.tsv and "
-            "test.tsv (English, tab, Spanish), or run `dvc repro clean` first"
-        )
-    splits = {}
-    for name, file in files.items():
-        splits[name] = list(_read_english_spanish(file) if folder else read_pairs(file))
-        if {pair[2:] for pair in splits[name]} != {("es", "en")}:
-            raise UserError(f"{file}: the benchmark needs Spanish-to-English pairs in every split")
-    return splits
-
-
-def read_lines(file: Path) -> list[str]:
-    try:
-        return [line for line in file.read_text(encoding="utf-8-sig").split("\n") if line.strip()]
-    except UnicodeDecodeError as error:
-        raise UserError(f"{file} is not UTF-8 text: {error}") from None
+Command = Sequence[str | Path]
 
 
 def write_lines(file: Path, lines: Iterable[str]) -> Path:
@@ -47,54 +27,56 @@ def write_lines(file: Path, lines: Iterable[str]) -> Path:
     return file
 
 
-def _read_english_spanish(file: Path) -> Iterable[Pair]:
-    for line in read_lines(file):
-        english, tab, rest = line.partition("\t")
-        if not tab:
-            raise UserError(f"{file}: expected English, tab, Spanish, but found {line[:60]!r}")
-        yield Pair(rest.partition("\t")[0], english, "es", "en")
+def count_words(texts: Iterable[str]) -> int:
+    return sum(len(text.split()) for text in texts)
 
 
 class Bench:
-    """Figures are saved as they come, so that parts can be run one after another."""
+    """Saves figures as they come, so that parts can be run one after another.
 
-    def __init__(self, work: Path, splits: dict[str, list[Pair]]) -> None:
-        self.work, self.splits = work.resolve(), splits
-        self.log = self.work / "last-command.log"
+    Its folder in `work` is named by a hash of the pairs, so other data never meets these figures.
+    """
+
+    def __init__(self, work: Path, splits: Splits) -> None:
+        self.splits = splits
+        self.direction = splits["train"][0][2:]
+        self.large = count_words(pair.target for pair in splits["train"]) >= LARGE
+        digest = sha256(json.dumps(splits).encode()).hexdigest()[:8]
+        self.work = work.resolve() / "-".join([*self.direction, digest])
+        self.work.mkdir(parents=True, exist_ok=True)
+        self.log, self.output = self.work / "last-command.log", self.work / "last-command.out"
         self._file = self.work / "results.json"
-        data = sha256(json.dumps(splits).encode()).hexdigest()
-        self.results: dict[str, Any] = {"data": data}
+        self.results: dict[str, Any] = {}
         if self._file.is_file():
             self.results = json.loads(self._file.read_bytes())
-        elif self.work.exists() and any(self.work.iterdir()):
-            raise UserError(f"{work} holds other files: give --work a folder of its own")
-        if self.results.get("data") != data:
-            raise UserError(f"{work} holds results for other data: give another --work folder")
-        self.work.mkdir(parents=True, exist_ok=True)
-        self._save()
-        # Rates are taken on distinct sentences, so that no system gains by spotting repeats.
-        self.sources = list(dict.fromkeys(pair.source for pair in splits["test"]))
 
     def record(self, part: str, name: str, figures: Any) -> None:
         print(f"{part}, {name}: {figures}", file=sys.stderr)
         self.results.setdefault(part, {})[name] = figures
-        self._save()
+        self._file.write_text(json.dumps(self.results, indent=2) + "\n")
 
-    def bleu(self, outputs: Sequence[str]) -> float:
-        """As `sacrebleu test.en -i output` gives it, from the translations of `self.sources`."""
-        found = dict(zip(self.sources, outputs, strict=True))
-        test = self.splits["test"]
-        hypotheses = [found[pair.source] for pair in test]
-        return BLEU().corpus_score(hypotheses, [[pair.target for pair in test]]).score
+    def sources(self, split: str = "test") -> list[str]:
+        """A split's distinct sentences, so that no system gains by spotting repeats."""
+        return list(dict.fromkeys(pair.source for pair in self.splits[split]))
+
+    def bleu(self, outputs: Sequence[str], split: str = "test") -> BLEUScore:
+        """Score the translations of `sources(split)`, as `sacrebleu test.en -i output` does."""
+        found = dict(zip(self.sources(split), outputs, strict=True))
+        pairs = self.splits[split]
+        hypotheses = [found[pair.source] for pair in pairs]
+        return BLEU().corpus_score(hypotheses, [[pair.target for pair in pairs]])
+
+    def scores(self, translate: Callable[[list[str]], Sequence[str]]) -> dict[str, float]:
+        """A system's BLEU on dev, by which choices are made, and on test, which is reported."""
+        dev, test = (self.bleu(translate(self.sources(s)), s).score for s in ("dev", "test"))
+        return {"dev_bleu": dev, "bleu": test}
 
     def seconds(
-        self, command: Sequence[str | Path], cwd: Path | None = None, piped: Path | None = None
+        self, command: Command, cwd: Path | None = None, piped: Path | None = None
     ) -> float:
         """Time a command from start to exit. `piped` is sent to it through a real pipe."""
         text = piped.read_bytes() if piped else b""
-        with ExitStack() as files:
-            output = files.enter_context((self.work / "last-command.out").open("wb"))
-            log = files.enter_context(self.log.open("wb"))
+        with self.output.open("wb") as output, self.log.open("wb") as log:
             start = time.perf_counter()
             done = subprocess.run(command, cwd=cwd, input=text, stdout=output, stderr=log)
             seconds = time.perf_counter() - start
@@ -102,9 +84,6 @@ class Bench:
             raise self.failure(command)
         return seconds
 
-    def failure(self, command: Sequence[str | Path]) -> UserError:
+    def failure(self, command: Command) -> UserError:
         tail = self.log.read_text(errors="replace")[-2000:]
         return UserError(f"`{' '.join(map(str, command))}` failed:\n{tail}")
-
-    def _save(self) -> None:
-        self._file.write_text(json.dumps(self.results, indent=2) + "\n")

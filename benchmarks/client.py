@@ -1,4 +1,4 @@
-"""A user's script in a few lines: `python -m benchmarks.client python|mlflow MODEL FILE`."""
+"""A user's script in a few lines: `python -m benchmarks.client python|mlflow|http MODEL FILE`."""
 
 import sys
 from pathlib import Path
@@ -11,6 +11,10 @@ def main() -> None:
         import mlflow
 
         outputs = mlflow.pyfunc.load_model(model).predict(lines)
+    elif way == "http":
+        from benchmarks.http_client import translate_over_http
+
+        outputs = translate_over_http(model, lines)
     else:
         from attnmt import Translator
 

@@ -1,4 +1,4 @@
-"""attnmt against Eole, on the same data and cores: `python -m benchmarks.compare [DATA]`."""
+"""attnmt against Eole and CTranslate2, on the same data and cores."""
 
 import os
 import platform
@@ -10,58 +10,86 @@ from pathlib import Path
 from attnmt.common.processes import usable_cores
 from attnmt.errors import clean_exit
 from attnmt.project.dvc import dvc_environment
-from benchmarks import interfaces, peer, speed, training
-from benchmarks.bench import Bench, read_splits
+from benchmarks import ct2, interfaces, speed, training
+from benchmarks.bench import Bench
+from benchmarks.corpora import read_splits
+from benchmarks.peer_recipes import FOR_CTRANSLATE2, FOR_LARGE, FOR_SMALL, RECIPES
 from benchmarks.report import report
 
 PARTS = {
     "peer": training.train_peer,
     "quick": training.train_quick,
+    "reach": training.train_to_reach,
     "equal-time": training.train_equal_time,
     "default": training.train_default,
     "speed": speed.time_translation,
+    "ct2-models": ct2.make_models,
+    "ct2": ct2.time_rates,
+    "fast-path": speed.score_fast_path,
     "idle": speed.time_idle_commands,
     "ways": interfaces.time_ways,
 }
+_ONLY_SMALL, _ONLY_LARGE = {"quick", "equal-time", "speed"}, {"reach", "ct2-models", "ct2"}
 
 
 def parse(argv: Sequence[str] | None = None) -> Namespace:
-    # Without the CPU's own bfloat16, it is several times slower than float32.
-    recipes = [name for name in peer.RECIPES if "bf16" not in name or "_bf16" in _cpu_info()]
     parser = ArgumentParser(prog="python -m benchmarks.compare", description=__doc__)
     add = parser.add_argument
-    add("data", nargs="?", type=Path, help="folder of train, dev and test.tsv: English, Spanish")
+    add("data", nargs="*", type=Path, help="corpus folders; else the pipeline's split")
+    add("--to", default="en", metavar="LANG", help="the target language of each folder")
     add("--work", type=Path, default=Path(".bench_cache"), help="keeps models and results")
-    add("--parts", nargs="*", choices=PARTS, default=list(PARTS), help="with none, only print")
+    add("--parts", nargs="*", choices=PARTS, help="else by the corpus's size; with none, print")
     add("--repeats", type=_positive, default=5, help="of each timing that takes seconds")
     add("--long-repeats", type=_positive, default=1, help="of each training and each bulk run")
     add("--peer-env", type=Path, help="a virtual environment that has Eole; else one is made")
-    add("--peer-configs", nargs="+", choices=peer.RECIPES, default=recipes)
-    add("--peer-steps", type=_positive, help="train the peer for so many steps")
-    add(
-        "--equal-steps", type=_positive, help="for equal-time's first try; else from two short runs"
-    )
+    add("--peer-configs", nargs="+", choices=RECIPES, help="else by the corpus's size")
+    add("--peer-minutes", type=_positive, default=30, help="for a configuration without steps")
+    add("--peer-steps", type=_positive, help="train Eole for so many steps instead")
+    add("--ct2-models", nargs="+", choices=FOR_CTRANSLATE2, default=list(FOR_CTRANSLATE2))
+    add("--ct2-steps", type=_positive, help="train those anew, for so many steps")
+    add("--steps", type=_positive, default=800, help="for reach's first try")
+    add("--preset", default="default", help="for reach")
+    add("--equal-steps", type=_positive, help="for equal-time's first try; else it is estimated")
+    add("--minutes", type=_positive, help="for default: as `attnmt run --minutes`")
     add("-S", dest="settings", action="append", default=[], metavar="KEY=VALUE", help="for ours")
     add("--model", type=Path, help="time this model folder, and not one trained here")
     add("--lines", type=_positive, default=100_000, help="lines in bulk")
     add("--long-lines", type=_positive, help="long lines in bulk, if not as many")
-    add("--long", type=Path, metavar="FILE", help="long sentences, one a line")
-    add("--long-model", type=Path, metavar="FOLDER", help="a model for their language")
-    return parser.parse_args(argv)
+    args = parser.parse_args(argv)
+    if args.model and len(args.data) > 1:
+        parser.error("--model suits one corpus: give one folder")
+    return args
+
+
+def for_corpus(args: Namespace, large: bool) -> Namespace:
+    """Fill in the parts and Eole's configurations, where they were not given."""
+    parts = [name for name in PARTS if name not in (_ONLY_SMALL if large else _ONLY_LARGE)]
+    # Without the CPU's own bfloat16, it is several times slower than float32.
+    suffixes = ["", "-bf16"] if "_bf16" in _cpu_info() else [""]
+    configs = [name + suffix for suffix in suffixes for name in FOR_SMALL]
+    if large:
+        configs = [next(iter(FOR_LARGE)) + suffixes[-1]]
+    given = {key: value for key, value in vars(args).items() if value is not None}
+    return Namespace(**vars(args) | {"parts": parts, "peer_configs": configs} | given)
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     args = parse(argv)
-    bench = Bench(args.work, read_splits(args.data))
-    # Scratch projects keep to their own stores, and both systems to the CPU.
+    # Every folder is read first, so that a fault in the last does not wait for hours of training.
+    benches = {data: Bench(args.work, read_splits(data, args.to)) for data in args.data or [None]}
+    # Scratch projects keep to their own stores, and every system to the CPU.
     for name in ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI", "DVC_ROOT", "ATTNMT_STUDY"):
         os.environ.pop(name, None)
     os.environ.update(dvc_environment(), CUDA_VISIBLE_DEVICES="", DO_NOT_TRACK="true")
-    for name, part in PARTS.items():
-        if name in args.parts:
-            bench.record("machine", "cpu", _machine())
-            part(bench, args)
-    print(report(bench.results))
+    for bench in benches.values():
+        chosen = for_corpus(args, bench.large)
+        for name, part in PARTS.items():
+            if name in chosen.parts:
+                part(bench, chosen)
+                bench.record("machine", name, _machine())
+    for data, bench in benches.items():
+        title = data.resolve().name if data else "The pipeline's split"
+        print(f"## {title}, {'→'.join(bench.direction)}", report(bench.results), "", sep="\n\n")
 
 
 def _machine() -> str:

@@ -6,7 +6,6 @@ MLflow is needed. With `--device cpu` a short form runs, without the targets, to
 """
 
 import argparse
-import gzip
 import logging
 import statistics
 import sys
@@ -24,7 +23,6 @@ from sacrebleu import corpus_bleu
 
 from attnmt import Translator
 from attnmt.common.pairs import Pair, read_pairs, write_pairs
-from attnmt.corpus.config import SPLITS
 from attnmt.decoding.beam import beam_search
 from attnmt.decoding.greedy import force
 from attnmt.decoding.torch_engine import TorchEngine
@@ -40,7 +38,7 @@ from attnmt.training.batches import Split
 from attnmt.training.callbacks import Row
 from attnmt.training.config import TrainConfig
 from attnmt.training.fit import Training
-from benchmarks.bench import read_splits
+from benchmarks.corpora import read_splits
 from tests.model.variants import VARIANTS, variant
 
 # Against float32 on the CPU: the most that BLEU and a token's mean log-probability may differ.
@@ -48,7 +46,6 @@ BLEU_TOLERANCE, SCORE_TOLERANCE, EXACT_TOLERANCE = 0.3, 0.02, 1e-4
 # By corpus, the test BLEU to reach and the seconds to train it in.
 TARGETS = {"spa-eng": (57.5, 45), "europarl": (31.0, 180)}
 TARGET_RATE = 30_000
-_LONGEST = 600
 
 
 class Check:
@@ -189,22 +186,6 @@ def _waits() -> Iterator[list[warnings.WarningMessage]]:
     caught[:] = [one for one in caught if "called a synchronizing" in str(one.message)]
 
 
-def read_europarl(folder: Path) -> dict[str, list[Pair]]:
-    def lines(name: str) -> list[str]:
-        path, packed = folder / name, folder / f"{name}.gz"
-        data = path.read_bytes() if path.is_file() else gzip.decompress(packed.read_bytes())
-        return [" ".join(line.split()) for line in data.decode().split("\n")]
-
-    return {
-        split: [
-            Pair(*pair, "fr", "en")
-            for pair in zip(lines(f"{split}.fr"), lines(f"{split}.en"), strict=True)
-            if all(pair) and (split != "train" or max(map(len, pair)) <= _LONGEST)
-        ]
-        for split in SPLITS
-    }
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -222,7 +203,7 @@ def main() -> None:
             check.resume(spanish, "float16")
             check.synchronisations(spanish, model)
         if (args.data / "europarl").is_dir():
-            check.train(check.prepare("europarl", read_europarl(args.data / "europarl")))
+            check.train(check.prepare("europarl", read_splits(args.data / "europarl")))
     if check.failed:
         sys.exit(f"failed: {', '.join(check.failed)}")
 

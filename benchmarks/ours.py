@@ -1,6 +1,7 @@
 """Training attnmt as a user does: in a new project, with `attnmt run`."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -9,7 +10,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from attnmt import paths
+from attnmt import Translator, paths
 from attnmt.corpus.config import SPLITS
 from attnmt.errors import UserError
 from attnmt.project.dvc import DVC
@@ -25,25 +26,22 @@ def new_project(bench: Bench, name: str, preset: str, settings: Sequence[str]) -
     shutil.rmtree(project, ignore_errors=True)
     bench.seconds([ATTNMT, "init", project])
     for split in SPLITS:
-        lines = (f"{pair.target}\t{pair.source}" for pair in bench.splits[split])
-        write_lines(project / f"{split}.tsv", lines)
-    corpus = ["corpus.source=train.tsv", "corpus.dev=dev.tsv", "corpus.test=test.tsv"]
-    options = [f"--set={setting}" for setting in [*corpus, *settings]]
+        write_lines(project / f"{split}.tsv", ("\t".join(pair[:2]) for pair in bench.splits[split]))
+    source, target = map(json.dumps, bench.direction)  # Unquoted, YAML reads `no` as false.
+    corpus = {"source": "train.tsv", "dev": "dev.tsv", "test": "test.tsv"}
+    corpus |= {"columns": f"[{source}, {target}]", "source_lang": source, "target_lang": target}
+    changes = [*(f"corpus.{key}={value}" for key, value in corpus.items()), *settings]
+    options = [f"--set={change}" for change in changes]
     bench.seconds([ATTNMT, "run", "--no-run", "--preset", preset, *options], cwd=project)
     return project
 
 
-def run_pipeline(bench: Bench, project: Path) -> dict[str, float]:
-    """Seconds inside and outside the train stage, and the test score."""
-    total, train = _stage_seconds(bench, project, [ATTNMT, "run"])
-    scores = json.loads((project / paths.REPORTS / "scores.json").read_bytes())
+def run_pipeline(bench: Bench, project: Path, options: Sequence[str] = ()) -> dict[str, float]:
+    """Run `attnmt run`, and return its costs and its model's BLEU, scored as a peer's is."""
+    costs = _costs(bench, project, [ATTNMT, "run", *options])
     report = json.loads((project / paths.REPORTS / "train.json").read_bytes())
-    return {
-        "seconds": train,
-        "other_seconds": total - train,
-        "bleu": scores["bleu_one_reference"],
-        "steps": report["steps"],
-    }
+    translator = Translator(project / paths.MODEL, device="cpu", beam=5)
+    return costs | bench.scores(translator.translate) | {"steps": report["steps"]}
 
 
 def steps_within(bench: Bench, seconds: float, settings: Sequence[str]) -> int:
@@ -53,7 +51,7 @@ def steps_within(bench: Bench, seconds: float, settings: Sequence[str]) -> int:
     times = []
     for steps in (few, more):
         bench.seconds([ATTNMT, "run", "--no-run", f"--set=train.steps={steps}"], cwd=project)
-        times.append(_stage_seconds(bench, project, [*DVC, "repro", "train"])[1])
+        times.append(_costs(bench, project, [*DVC, "repro", "train"])["seconds"])
     per_step = (times[1] - times[0]) / (more - few)
     if per_step <= 0:
         raise UserError("the machine is too busy to time a step: try again, or give --equal-steps")
@@ -61,8 +59,8 @@ def steps_within(bench: Bench, seconds: float, settings: Sequence[str]) -> int:
     return max(1, few + int((0.9 * seconds - times[0]) / per_step))
 
 
-def _stage_seconds(bench: Bench, project: Path, command: Sequence[str]) -> tuple[float, float]:
-    """The whole command's time, and that of the stages `train` and `export`."""
+def _costs(bench: Bench, project: Path, command: Sequence[str]) -> dict[str, float]:
+    """Seconds in the stages `train` and `export` and outside them, and the largest process's GB."""
     starts = {}
     begin = time.perf_counter()
     pipe, merged = subprocess.PIPE, subprocess.STDOUT
@@ -74,7 +72,11 @@ def _stage_seconds(bench: Bench, project: Path, command: Sequence[str]) -> tuple
             log.write(line)
             if stage := _STAGE.search(line.decode(errors="replace")):
                 starts[stage[1]] = time.perf_counter()
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
     end = time.perf_counter()
     if process.returncode:
         raise bench.failure(command)
-    return end - begin, starts.get("evaluate", end) - starts["train"]
+    train = starts.get("evaluate", end) - starts["train"]
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return {"seconds": train, "other_seconds": end - begin - train, "gigabytes": peak / 1e9}

@@ -1,56 +1,41 @@
-"""Eole, the fastest peer: installing it, and training it in a few configurations."""
+"""Installs Eole, which brings CTranslate2 with it, and trains it."""
 
 import json
+import re
 import shutil
 import sys
-from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
-from typing import Any
+from random import Random
 
 import sentencepiece
 
 from attnmt.errors import UserError
 from benchmarks.bench import Bench, write_lines
+from benchmarks.peer_recipes import Recipe, config
 
-RELEASE = "eole==0.6.4"
+RELEASE, CTRANSLATE2 = "eole==0.6.4", "ctranslate2==4.9.6"
 # That release needs a torch below 2.15, and two packages that have no builds for Python 3.14.
 PYTHON, TORCH = "3.11", "torch==2.13.0"
-VOCABULARY = {"es": 6000, "en": 4000}
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """A one-layer bidirectional LSTM with general attention and no input feeding."""
-
-    width: int = 256
-    steps: int = 3300
-    rate: float = 0.003
-    dropout: float = 0.1
-    cosine: bool = False
-    dtype: str = "fp32"
-
-
-_FLOAT32 = {
-    "baseline": Recipe(),
-    "short": Recipe(steps=2400, rate=0.004, dropout=0.05, cosine=True),
-    "small": Recipe(width=160, rate=0.005, dropout=0.05, cosine=True),
-}
-RECIPES = _FLOAT32 | {f"{name}-bf16": replace(r, dtype="bf16") for name, r in _FLOAT32.items()}
+# Our training has glibc keep freed memory, which spares it page faults. Eole gets the same help.
+_KEEP_MEMORY = ("env", f"MALLOC_TRIM_THRESHOLD_={1 << 30}", "MALLOC_MMAP_MAX_=0")
+_PROBE_STEPS = 100
+_REPORT = re.compile(r"^\[(\S+ \S+) INFO\] Step +(\d+)/", re.MULTILINE)
 
 
 def install(bench: Bench, folder: Path | None) -> Path:
-    """The folder of the peer's programs. uv fetches its Python, if that is missing."""
+    """The folder of the peers' programs. uv fetches their Python, if that is missing."""
     if folder:
         if not (folder / "bin/eole").is_file():
             raise UserError(f"{folder} is not a virtual environment with {RELEASE} in it")
         return folder.resolve() / "bin"
-    programs = bench.work / "peer-env/bin"
+    programs = bench.work.parent / "peer-env/bin"
     if not (programs / "eole").is_file():
         print(f"Installing {RELEASE} into {programs.parent}", file=sys.stderr)
         uv, python = [sys.executable, "-m", "uv"], programs / "python"
         bench.seconds([*uv, "venv", "--no-project", "--clear", "--python", PYTHON, programs.parent])
         # Eole imports aiohttp, but does not list it.
-        packages = TORCH, RELEASE, "aiohttp"
+        packages = TORCH, RELEASE, CTRANSLATE2, "aiohttp"
         bench.seconds([*uv, "pip", "install", "--compile-bytecode", "--python", python, *packages])
     return programs
 
@@ -59,84 +44,57 @@ def model_folder(bench: Bench, name: str) -> Path:
     return bench.work / "peer" / name
 
 
-def prepare(bench: Bench) -> None:
-    """Parallel files and subword models. Like our tokenize stage, this is not timed."""
-    folder = bench.work / "peer"
+def train(bench: Bench, programs: Path, name: str, recipe: Recipe, steps: int) -> float:
+    """Train, and return the seconds from start to exit. Eole is spared validation."""
+    folder = model_folder(bench, name)
+    _prepare(bench, folder.parent, recipe)
+    shutil.rmtree(folder, ignore_errors=True)
+    file = folder.with_suffix(".yaml")
+    file.write_text(json.dumps(config(recipe, name, steps, len(bench.splits["train"])), indent=2))
+    command = [*_KEEP_MEMORY, str(programs / "eole"), "train", "--config", str(file)]
+    return bench.seconds(command, cwd=folder.parent)
+
+
+def steps_within(bench: Bench, programs: Path, recipe: Recipe, seconds: float) -> int:
+    """How many steps fit in this time, judged by a short training."""
+    taken = train(bench, programs, "probe", recipe, _PROBE_STEPS)
+    steps = _PROBE_STEPS + int((seconds - taken) / step_seconds(bench.log.read_text()))
+    if steps < _PROBE_STEPS:
+        raise UserError(f"Eole needs {taken:.0f} s for {_PROBE_STEPS} steps: raise --peer-minutes")
+    return steps
+
+
+def step_seconds(log: str) -> float:
+    """The mean time of a step, between the first and the last progress line of Eole's log."""
+    reports = [(datetime.fromisoformat(time), int(step)) for time, step in _REPORT.findall(log)]
+    (start, first), *_, (end, last) = reports
+    return (end - start).total_seconds() / (last - first)
+
+
+def _prepare(bench: Bench, folder: Path, recipe: Recipe) -> None:
+    """Write parallel files and learn subwords. Like our tokenize stage, this is not timed."""
     folder.mkdir(exist_ok=True)
     for split in ("train", "dev"):
-        write_lines(folder / f"{split}.es", (pair.source for pair in bench.splits[split]))
-        write_lines(folder / f"{split}.en", (pair.target for pair in bench.splits[split]))
-    for language, size in VOCABULARY.items():
-        sentencepiece.SentencePieceTrainer.train(
-            input=[folder / f"train.{language}"],
-            model_prefix=folder / language,
-            vocab_size=size,
-            hard_vocab_limit=False,
-            model_type="bpe",
-            character_coverage=1.0,
-            minloglevel=2,
-        )
-        model = sentencepiece.SentencePieceProcessor(str(folder / f"{language}.model"))
-        ordinary = [i for i in range(len(model)) if not model.is_control(i) | model.is_unknown(i)]
-        write_lines(folder / f"{language}.pieces", model.id_to_piece(ordinary))
+        # Eole shuffles only within a bucket, and a corpus may be sorted.
+        pairs = Random(1).sample(bench.splits[split], len(bench.splits[split]))
+        write_lines(folder / f"{split}.source", (pair.source for pair in pairs))
+        write_lines(folder / f"{split}.target", (pair.target for pair in pairs))
+    sides = zip(("source", "target"), recipe.subwords, recipe.vocabulary, strict=True)
+    for side, name, size in sides:
+        if not (folder / f"{name}.pieces").is_file():
+            _learn_subwords(folder / f"train.{side}", folder / name, size)
 
 
-def train(bench: Bench, programs: Path, name: str, steps: int | None) -> float:
-    """Seconds from start to exit. Eole is spared validation, which ours pays for."""
-    recipe = replace(RECIPES[name], steps=steps or RECIPES[name].steps)
-    folder = model_folder(bench, name)
-    shutil.rmtree(folder, ignore_errors=True)
-    config = folder.with_suffix(".yaml")
-    config.write_text(json.dumps(_config(recipe, name, len(bench.splits["train"])), indent=2))
-    return bench.seconds([programs / "eole", "train", "--config", config], cwd=folder.parent)
-
-
-def _config(recipe: Recipe, name: str, pairs: int) -> dict[str, Any]:
-    schedule: dict[str, Any] = {"decay_method": "cosine", "warmup_steps": 1 + recipe.steps // 30}
-    if not recipe.cosine:  # Flat for 20/33 of the run, then halved after each further eleventh.
-        schedule = {
-            "start_decay_steps": recipe.steps * 20 // 33,
-            "decay_steps": max(1, recipe.steps // 11),
-            "learning_rate_decay": 0.5,
-        }
-    layer = {"rnn_type": "LSTM", "layers": 1}
-    subwords = {"src_subword_model": "es.model", "tgt_subword_model": "en.model"}
-    return {
-        "seed": 1,
-        "report_every": 500,
-        "data": {
-            "pairs": {"path_src": "train.es", "path_tgt": "train.en"},
-            "valid": {"path_src": "dev.es", "path_tgt": "dev.en"},
-        },
-        "src_vocab": "es.pieces",
-        "tgt_vocab": "en.pieces",
-        "transforms": ["sentencepiece"],
-        "transforms_configs": {"sentencepiece": subwords},
-        "model": {
-            "architecture": "rnn",
-            "hidden_size": recipe.width,
-            "embeddings": {"word_vec_size": recipe.width, "position_encoding_type": None},
-            "encoder": layer | {"encoder_type": "brnn"},
-            "decoder": layer | {"decoder_type": "rnn", "global_attention": "general"},
-            "input_feed": 0,
-            "share_decoder_embeddings": True,
-        },
-        "training": {
-            "model_path": name,
-            "train_steps": recipe.steps,
-            "save_checkpoint_steps": recipe.steps,
-            "valid_steps": 2 * recipe.steps,
-            "batch_type": "tokens",
-            "batch_size": 2000,
-            "normalization": "tokens",
-            "bucket_size": pairs,
-            "num_workers": 0,
-            "compute_dtype": recipe.dtype,
-            "optim": "adam",
-            "learning_rate": recipe.rate,
-            "max_grad_norm": 1.0,
-            "label_smoothing": 0.1,
-            "dropout": [recipe.dropout],
-            **schedule,
-        },
-    }
+def _learn_subwords(text: Path, prefix: Path, size: int) -> None:
+    sentencepiece.SentencePieceTrainer.train(
+        input=[text],
+        model_prefix=prefix,
+        vocab_size=size,
+        hard_vocab_limit=False,
+        model_type="bpe",
+        character_coverage=1.0,
+        minloglevel=2,
+    )
+    model = sentencepiece.SentencePieceProcessor(f"{prefix}.model")
+    ordinary = [i for i in range(len(model)) if not model.is_control(i) | model.is_unknown(i)]
+    write_lines(prefix.with_suffix(".pieces"), model.id_to_piece(ordinary))

@@ -1,4 +1,4 @@
-"""Translating with a loaded Eole model, and finding its fastest settings."""
+"""Translates with a loaded model of a peer, and finds Eole's fastest settings."""
 
 import json
 import subprocess
@@ -16,7 +16,8 @@ SLACK = 0.5
 BATCH_SIZES = (64, 128, 256, 512, 1024)
 
 Settings = dict[str, Any]
-Decoder = Callable[[Settings, Sequence[str]], tuple[float, list[str]]]
+Timed = tuple[float, list[str]]  # Seconds, and the translations made in them.
+Decoder = Callable[[Settings, Sequence[str]], Timed]
 
 
 def settings(bench: Bench, name: str, beam: int) -> Settings:
@@ -25,16 +26,19 @@ def settings(bench: Bench, name: str, beam: int) -> Settings:
 
 
 @contextmanager
-def peer_decoder(bench: Bench, programs: Path) -> Iterator[Decoder]:
-    """A function from settings and texts to seconds and translations, loading left out."""
-    command = [str(programs / "python"), "-P", str(Path(__file__).with_name("peer_worker.py"))]
+def peer_decoder(bench: Bench, programs: Path, script: str = "eole_worker.py") -> Iterator[Decoder]:
+    """A function from settings and texts to seconds and translations, loading left out.
+
+    `script` runs in the peers' environment, and answers each line of JSON with one of its own.
+    """
+    command = [str(programs / "python"), "-P", str(Path(__file__).with_name(script))]
     pipe = subprocess.PIPE
     with (
         bench.log.open("wb") as log,
         subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, text=True) as worker,
     ):
 
-        def decode(settings: Settings, texts: Sequence[str]) -> tuple[float, list[str]]:
+        def decode(settings: Settings, texts: Sequence[str]) -> Timed:
             assert worker.stdin and worker.stdout
             print(json.dumps({"settings": settings, "texts": texts}), file=worker.stdin, flush=True)
             if not (reply := worker.stdout.readline()):
@@ -46,13 +50,13 @@ def peer_decoder(bench: Bench, programs: Path) -> Iterator[Decoder]:
 
 
 def fastest(bench: Bench, decode: Decoder, names: Sequence[str], beam: int) -> Settings:
-    """The best model, then its best batch size and number format, each the faster of two tries."""
+    """The fastest model on dev, then its batch size and number format, by the best of two tries."""
     trials: dict[str, tuple[float, float]] = {}
 
     def trial(candidate: Settings) -> tuple[float, float]:
         if (key := json.dumps(candidate)) not in trials:
-            seconds, outputs = min(decode(candidate, bench.sources) for _ in range(2))
-            trials[key] = seconds, bench.bleu(outputs)
+            seconds, outputs = min(decode(candidate, bench.sources("dev")) for _ in range(2))
+            trials[key] = seconds, bench.bleu(outputs, "dev").score
             print(f"peer, {key}: {seconds:.2f} s, BLEU {trials[key][1]:.1f}", file=sys.stderr)
         return trials[key]
 

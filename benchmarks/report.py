@@ -12,24 +12,26 @@ from benchmarks.training import contenders, peer_target
 SYSTEMS = ("ours", "peer")
 
 Results = dict[str, Any]
-Row = tuple[str, str, str, str, str, bool]
+Row = tuple[str, str, str, str, str, bool | None]
 
 
 def report(results: Results) -> str:
-    rows = [*_training_rows(results), *_speed_rows(results), *_pipeline_rows(results)]
-    table = pd.DataFrame(rows, columns=["Measure", "attnmt", "Eole", "Ratio", "Target", "Met"])
-    table["Met"] = table["Met"].map({True: "yes", False: "NO"})
-    blocks = [*results.get("machine", {}).values(), *([markdown_table(table)] if rows else [])]
-    if "peer" in results:
-        runs = [(name, run["seconds"], run["bleu"]) for name, run in results["peer"].items()]
-        columns = ["Eole's configuration", "Training, s", "BLEU"]
-        blocks.append(markdown_table(pd.DataFrame(runs, columns=columns)))
-    for name in ("beam", "greedy"):
-        if best := results.get("speed", {}).get(name, {}).get("peer_settings"):
-            blocks.append(
-                f"Eole's fastest {name} search: {Path(best['model_path']).name}, "
-                f"{best['batch_size']} sentences a batch, {best['compute_dtype']}."
-            )
+    """One corpus's table of measures, then the details behind it."""
+    makers = _training_rows, _speed_rows, _ct2_rows, _pipeline_rows
+    rows = [row for make in makers for row in make(results)]
+    blocks = list(dict.fromkeys(results.get("machine", {}).values()))
+    if rows:
+        table = pd.DataFrame(rows, columns=["Measure", "attnmt", "Peer", "Ratio", "Target", "Met"])
+        table["Met"] = table["Met"].map({True: "yes", False: "NO", None: ""})
+        blocks.append(markdown_table(table))
+    runs = [(f"Eole, {name}", run) for name, run in results.get("peer", {}).items()]
+    runs += [("attnmt, reach", run) for run in results.get("ladder", {}).get("runs", [])]
+    if runs:
+        keys = "steps", "seconds", "dev_bleu", "bleu"
+        figures = [(name, *(run[key] for key in keys)) for name, run in runs]
+        columns = ["Training", "Steps", "Seconds", "Dev BLEU", "Test BLEU"]
+        blocks.append(markdown_table(pd.DataFrame(figures, columns=columns)))
+    blocks += _fastest_settings(results)
     blocks += [_ways_table(length, run) for length, run in results.get("ways", {}).items()]
     return "\n\n".join(blocks)
 
@@ -39,24 +41,27 @@ def _training_rows(results: Results) -> Iterator[Row]:
         return
     ours, name = results.get("ours", {}), contenders(results)[0]
     peer, target = results["peer"][name], peer_target(results)
-    theirs = f"{_trained(peer)} ({name})"
-    if run := ours.get("quick"):
-        ratio = peer["seconds"] / run["seconds"]
-        measure = f"Train stage to BLEU {target:.1f} (quick)"
-        met = ratio >= 4 and run["bleu"] >= target
-        yield measure, _trained(run), theirs, f"{ratio:.1f}× sooner", "≥ 4×", met
+    theirs = f"{_trained(peer)} (Eole, {name})"
+    # The budget of `reach` is chosen on dev, so it must hold there too.
+    for part, least, keys in (("quick", 6.5, ["bleu"]), ("reach", 8, ["dev_bleu", "bleu"])):
+        if run := ours.get(part):
+            ratio = peer["seconds"] / run["seconds"]
+            measure = f"Train stage to BLEU {target['bleu']:.1f} ({part})"
+            met = ratio >= least and all(run[key] >= target[key] for key in keys)
+            yield measure, _trained(run), theirs, f"{ratio:.1f}× sooner", f"≥ {least}×", met
     if run := ours.get("equal-time"):
         gain = f"{run['bleu'] - peer['bleu']:+.1f} BLEU"
-        met = run["bleu"] >= 55.5 and run["seconds"] <= peer["seconds"]
-        yield "Default recipe in Eole's time", _trained(run), theirs, gain, "BLEU ≥ 55.5", met
+        met = run["bleu"] > peer["bleu"] and run["seconds"] <= peer["seconds"]
+        yield "Default recipe in Eole's time", _trained(run), theirs, gain, "ahead, in time", met
 
 
 def _speed_rows(results: Results) -> Iterator[Row]:
     speed = results.get("speed", {})
-    for name, measure in {"beam": "Beam 5, sentences/s", "greedy": "Greedy, sentences/s"}.items():
+    for name, title in {"beam": "Beam 5", "greedy": "Greedy"}.items():
         if run := speed.get(name):
             ours, peer = (f"{run[s]['rate']:,.0f}, BLEU {run[s]['bleu']:.1f}" for s in SYSTEMS)
             ratio = run["ours"]["rate"] / run["peer"]["rate"]
+            measure = f"{title}, sentences/s, against Eole"
             yield measure, ours, peer, f"{ratio:.1f}× faster", "≥ 3×", ratio >= 3
     if run := speed.get("cold"):
         ours, peer = (f"{run[system]:.2f} s" for system in SYSTEMS)
@@ -66,23 +71,55 @@ def _speed_rows(results: Results) -> Iterator[Row]:
         ours, peer = (f"{1000 * run[system]:.1f} ms" for system in SYSTEMS)
         sooner = f"{run['peer'] / run['ours']:.1f}× sooner"
         yield "One sentence, loaded, beam 5", ours, peer, sooner, "≤ 10 ms", run["ours"] <= 0.01
-    if "exact_bleu" in speed:
-        cost = speed["exact_bleu"] - speed["beam"]["ours"]["bleu"]
-        yield "BLEU cost of the fast path", f"{cost:.2f}", "", "", "≤ 0.2", cost <= 0.2
+
+
+def _ct2_rows(results: Results) -> Iterator[Row]:
+    for key, run in results.get("ct2", {}).items():
+        search, model = key.split()
+        title, least = {"beam": ("Beam 5", 4), "greedy": ("Greedy", 2.5)}[search]
+        ours, peer = (
+            f"{each['words']:,.0f} ({each['sentences']:,.0f} sentences/s), "
+            f"BLEU {each['bleu']:.1f}, length {each['length_ratio']:.2f}"
+            for each in (run["ours"], run["peer"])
+        )
+        ratio = run["ours"]["words"] / run["peer"]["words"]
+        measure = f"{title}, words/s, against CTranslate2 {model}"
+        yield measure, ours, peer, f"{ratio:.1f}× faster", f"≥ {least}×", ratio >= least
 
 
 def _pipeline_rows(results: Results) -> Iterator[Row]:
     ours, idle = results.get("ours", {}), results.get("idle", {})
     if run := ours.get("default"):
-        yield "Default recipe", _trained(run), "", "", "BLEU ≥ 57.0", run["bleu"] >= 57
+        minutes = (run["seconds"] + run["other_seconds"]) / 60
+        whole = f"{minutes:.1f} min, {run['gigabytes']:.1f} GB, BLEU {run['bleu']:.1f}"
+        yield "Default recipe, whole pipeline", whole, "", "", "", None
+    if "exact" in (bleu := results.get("fast-path", {})):
+        cost = bleu["exact"] - bleu["fast"]
+        yield "BLEU cost of the fast path", f"{cost:.2f}", "", "", "≤ 0.2", cost <= 0.2
+    for name, run in ours.items():
+        yield f"Outside the train stage ({name})", f"{run['other_seconds']:.0f} s", "", "", "", None
     limits = [
-        *((f"Outside the train stage ({name})", ours[name]["other_seconds"], 45) for name in ours),
         ("dvc repro with nothing to do", idle.get("repro"), 6),
         ("attnmt --help", idle.get("help"), 0.3),
     ]
     for measure, seconds, limit in limits:
         if seconds is not None:
             yield measure, f"{seconds:.2f} s", "", "", f"≤ {limit} s", seconds <= limit
+
+
+def _fastest_settings(results: Results) -> Iterator[str]:
+    for name in ("beam", "greedy"):
+        if best := results.get("speed", {}).get(name, {}).get("peer_settings"):
+            yield (
+                f"Eole's fastest {name} search: {Path(best['model_path']).name}, "
+                f"{best['batch_size']} sentences a batch, {best['compute_dtype']}."
+            )
+    for name, run in results.get("ct2", {}).items():
+        best = run["peer_settings"]
+        yield (
+            f"CTranslate2's fastest, {name}: {best['batch']} tokens a batch, "
+            f"inter_threads {best['workers']}, intra_threads {best['threads']}."
+        )
 
 
 def _ways_table(length: str, run: dict[str, Any]) -> str:

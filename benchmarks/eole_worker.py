@@ -1,4 +1,4 @@
-"""Runs in the peer's environment: one JSON request a line in, timed translations out."""
+"""Translates with Eole, in the peers' environment: see `peer_decoder`."""
 
 import json
 import sys
@@ -12,7 +12,7 @@ from eole.inference_engine import InferenceEnginePY
 @lru_cache(maxsize=2)
 def load(settings: str) -> InferenceEnginePY:
     engine = InferenceEnginePY(PredictConfig(src="", **json.loads(settings)))
-    engine.infer_list(["Hola."])
+    engine.infer_list(["."])
     return engine
 
 
