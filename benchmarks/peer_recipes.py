@@ -34,7 +34,10 @@ FOR_SMALL = {
 }
 # The first is the one that is trained unless others are asked for.
 FOR_LARGE = {
+    # At a rate of 0.005 the loss falls sooner, but attention saturates.
     "lstm": Recipe(batch=1000),
+    "lstm-2000": Recipe(batch=2000),
+    "lstm-narrow": Recipe(width=192, vocabulary=(4000, 4000), batch=1000),
     "transformer": Recipe(layers=(2, 2), width=192, batch=1000),
 }
 _FLOAT32 = FOR_SMALL | FOR_LARGE
@@ -42,8 +45,8 @@ RECIPES = _FLOAT32 | {f"{name}-bf16": replace(r, dtype="bf16") for name, r in _F
 
 # The Transformers that CTranslate2 runs. The first is about as large as our default network.
 FOR_CTRANSLATE2 = {
-    "2+2x192": Recipe(layers=(2, 2), width=192, steps=2000, batch=1000),
-    "3+2x256": Recipe(layers=(3, 2), width=256, steps=2000, batch=1000, rate=0.002),
+    "2+2x192": Recipe(layers=(2, 2), width=192, steps=4000, batch=1000),
+    "3+2x256": Recipe(layers=(3, 2), width=256, steps=4000, batch=1000, rate=0.002),
 }
 
 

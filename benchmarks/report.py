@@ -10,6 +10,8 @@ from attnmt.evaluation.markdown import markdown_table
 from benchmarks.training import contenders, peer_target
 
 SYSTEMS = ("ours", "peer")
+# A rate gets no verdict if a system's output is further than this from the references' length.
+LENGTH_SLACK = 0.15
 
 Results = dict[str, Any]
 Row = tuple[str, str, str, str, str, bool | None]
@@ -84,7 +86,9 @@ def _ct2_rows(results: Results) -> Iterator[Row]:
         )
         ratio = run["ours"]["words"] / run["peer"]["words"]
         measure = f"{title}, words/s, against CTranslate2 {model}"
-        yield measure, ours, peer, f"{ratio:.1f}× faster", f"≥ {least}×", ratio >= least
+        fair = all(abs(run[system]["length_ratio"] - 1) <= LENGTH_SLACK for system in SYSTEMS)
+        gain = f"{ratio:.1f}× faster" + ("" if fair else ", at unlike lengths")
+        yield measure, ours, peer, gain, f"≥ {least}×", ratio >= least if fair else None
 
 
 def _pipeline_rows(results: Results) -> Iterator[Row]:

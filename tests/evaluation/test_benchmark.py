@@ -138,6 +138,8 @@ def test_a_rate_is_shown_with_each_systems_bleu_and_length():
     text = report({"ct2": {"beam 2+2x192": run, "greedy 2+2x192": run}})
     assert "| 1,000 (40 sentences/s), BLEU 9.0, length 1.10 | 3.0× faster | ≥ 4× | NO |" in text
     assert "| 3.0× faster | ≥ 2.5× | yes |" in text
+    run["peer"]["length_ratio"] = 1.5
+    assert "at unlike lengths | ≥ 2.5× |  |" in report({"ct2": {"greedy 2+2x192": run}})
 
 
 def test_only_short_sentences_are_run_together(bench):
