@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from attnmt.corpus.synthetic import generate
@@ -192,3 +192,14 @@ def test_the_second_of_two_alternatives_is_translated_by_itself(copy):
     Punctuation(profile, {"o": "or"}.get).take_off_unknown(segment)
     assert segment.text == "Veo el gato y la casa, mesa hoy."
     assert [tag.text for tag in segment.tags] == ["/or", "/"]
+
+
+SIGNS = st.sampled_from([" ", "...", "....", "…", "’", "--"]) | st.characters(categories=["P", "S"])
+
+
+@given(st.lists(st.lists(SIGNS, min_size=1, max_size=3).map("".join), min_size=4, max_size=4))
+@example([" ", "...", " ", "..."])
+@settings(in_one_example, max_examples=300)
+def test_signs_that_the_corpus_lacks_cost_no_word(copy, signs):
+    output = copy("{}casa{}perro{}gato{}".format(*signs)).lower()
+    assert "casa" in output and "perro" in output and "gato" in output
