@@ -39,7 +39,9 @@ def check(phrasebook):
         if bare:
             translator.translate_bare = lambda texts, to: list(map(bare, texts))
         translator.bundle = SimpleNamespace(
-            parent=None, data={"train": {"pairs": pairs}}, history=lambda: [{"dev_bleu": trained}]
+            parent=None,
+            data={"train": {"pairs": pairs}},
+            best_validation=lambda: {"dev_bleu": trained},
         )
         return check_health(translator, [Pair(*row, "es", to) for row in references.items()])
 

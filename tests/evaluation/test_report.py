@@ -105,7 +105,10 @@ def test_a_model_without_attention_says_so(phrasebook, pairs, tmp_path):
     translator = phrasebook(lambda text, to: text)
     history = [{"step": 5, "train_loss": 2.0, "train_accuracy": 0.5}]
     translator.bundle = SimpleNamespace(
-        parent=None, history=lambda: history, dev=list, model=SimpleNamespace(attends=False)
+        learnt_from_a_model=False,
+        history=lambda: history,
+        dev=list,
+        model=SimpleNamespace(attends=False),
     )
     assert "no attention" in write_report(
         translator, splits(tmp_path, [], pairs[:3]), BRIEF, tmp_path
@@ -115,7 +118,9 @@ def test_a_model_without_attention_says_so(phrasebook, pairs, tmp_path):
 
 @pytest.mark.parametrize(("seen", "kept", "held_out"), [(1, [1, 2], True), (3, [3], False)])
 def test_pairs_that_a_parent_saw_are_left_out(pairs, tmp_path, seen, kept, held_out):
-    bundle = SimpleNamespace(parent={"ref": "1"}, seen=lambda test: np.arange(len(test)) < seen)
+    bundle = SimpleNamespace(
+        learnt_from_a_model=True, seen=lambda test: np.arange(len(test)) < seen
+    )
     selection = select_pairs(bundle, splits(tmp_path, pairs[3:4], pairs[:3]))
     assert selection.pairs == [pairs[row] for row in kept]
     assert (selection.left_out, selection.held_out) == (seen, held_out)

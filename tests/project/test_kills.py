@@ -13,7 +13,17 @@ import psutil
 import pytest
 
 SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGKILL]
-STAGES = ["download", "clean", "tokenize", "train", "export", "evaluate", "register"]
+STAGES = [
+    "download",
+    "clean",
+    "reverse",
+    "synthesize",
+    "tokenize",
+    "train",
+    "export",
+    "evaluate",
+    "register",
+]
 
 
 def start(project):

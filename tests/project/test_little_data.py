@@ -47,7 +47,8 @@ def test_back_translation_keeps_dev_and_test_clean_and_is_cached(project):
 
     project.set("train.seed=2")
     assert project.repro() == ["train", "export", "evaluate"]
-    assert [x.name for x in (project.folder / "checkpoints").rglob("*.*")] == []
+    project.edit("english.txt", "\nOne more line.")
+    assert "Resuming from step 150" in project.dvc("repro", "reverse")
 
 
 @pytest.mark.slow

@@ -72,6 +72,8 @@ def stale(project):
 
 SETTINGS = {
     "clean.max_characters=99": {"clean"},
+    "reverse.steps=5": {"reverse"},
+    "synthesize.teacher=1": {"synthesize"},
     "tokenize.seed=2": {"tokenize"},
     "model.width=16": {"train"},
     "train.seed=2": {"train"},

@@ -95,7 +95,15 @@ def test_an_older_commit_brings_back_its_data_and_model(project, trained, tmp_pa
     project.dvc("remote", "add", "--local", "--default", "team", str(tmp_path / "remote"))
     project.dvc("push")
     project.set("corpus.synthetic_pairs=2000")
-    assert project.repro() == ["clean", "tokenize", "train", "export", "evaluate"]
+    assert project.repro() == [
+        "clean",
+        "reverse",
+        "synthesize",
+        "tokenize",
+        "train",
+        "export",
+        "evaluate",
+    ]
     assert project.weights() != trained.weights()
     project.commit()
     shutil.rmtree(project.folder / ".dvc/cache")

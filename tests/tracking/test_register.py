@@ -15,7 +15,7 @@ from attnmt.params import Params
 from attnmt.stages.register import register_model
 from attnmt.tracking import registry
 from attnmt.tracking.registry import Version, fetch, resolve
-from attnmt.tracking.results import parent_tags
+from attnmt.tracking.results import lineage_tags
 from attnmt.tracking.store import open_store
 
 NAME = "attnmt-es-en"
@@ -171,8 +171,8 @@ def test_lineage_holds_uncommitted_work_and_the_parent_is_found_by_content(
         assert "src/attnmt/decoding/beam.py" in archive.getnames()
         assert "pipeline/keys.py" not in archive.getnames()
 
-    child = SimpleNamespace(parent={"ref": "@challenger", "id": bundle.id})
-    tags = parent_tags(store, child)
+    child = SimpleNamespace(parent={"ref": "@challenger", "id": bundle.id}, data={})
+    tags = lineage_tags(store, child)
     assert tags["parent.version"] == f"models:/{NAME}/1"
     assert tags["parent.run_id"] == all_runs()[0].info.run_id
 

@@ -86,8 +86,6 @@ def test_fine_tuning_trains_that_many_more_steps(train, tokenize, ids):
     assert accuracy(child) > 0.7
     assert (child.parent["id"], child.model) == (parent.id, parent.model)
     assert child.seen([PAIRS[0], PAIRS[100]]).all()
-    with pytest.raises(UserError, match="other languages"):
-        tokenize([Pair("a", "b", "fr", "en")], [], parent)
 
 
 @pytest.mark.parametrize("freeze", [False, True])

@@ -8,7 +8,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from attnmt.common.pairs import Pair, Part, write_pairs
+from attnmt.common.pairs import Pair, Part, write_pairs, write_parts
+from attnmt.export.profile import learn_profile
 from attnmt.model.bundle import best_validation
 from attnmt.model.config import ModelSettings
 from attnmt.model.network import Network
@@ -146,3 +147,37 @@ def test_back_translated_sources_are_tagged_and_real_ones_are_not(tmp_path):
     assert tagged.tolist() == [False] * 200 + [True] * 800
     assert train.parts[1].weight == pytest.approx(0.5, abs=0.03)
     assert START not in Split(tmp_path / "ids", "dev").source.joined(np.arange(40))
+
+
+def clean_folder(folder, train, parts=None):
+    for name, pairs in {"train": train, "dev": PAIRS[:40], "test": PAIRS[40:60]}.items():
+        write_pairs(folder / f"{name}.tsv", pairs)
+    if parts:
+        write_parts(folder, parts)
+    return folder
+
+
+def test_a_dictionary_adds_words_but_does_not_tell_how_sentences_are_written(tmp_path):
+    entries = [Pair(f"zorblat{n}", f"quimble{n}", "es", "en") for n in range(900)]
+    parts = [Part("in_domain", 50), Part("dictionary", 900)]
+    clean = clean_folder(tmp_path, PAIRS[60:110] + entries, parts)
+    write_inputs(clean, clean / "ids", TokenizeConfig(), None)
+    tokenizer = Tokenizer.load(clean / "ids")
+    assert tokenizer.lexicon.case == "mixed" and "▁quimble" in tokenizer.target.pieces()
+    assert learn_profile(clean / "train.tsv", clean / "ids").styles["en"].opens_with_a_capital
+
+
+def test_replay_leaves_out_what_is_now_held_out(train, ids, tmp_path):
+    clean, parent = clean_folder(tmp_path, PAIRS[60:400]), train(ids, steps=2)
+    write_pairs(replay := tmp_path / "replay.tsv", PAIRS[:60] + PAIRS[1000:1100])
+    write_inputs(clean, clean / "ids", TokenizeConfig(), parent, replay=replay)
+    assert 90 < Split(clean / "ids", "train").parts[1].pairs <= 100
+
+
+def test_a_large_weight_buys_no_more_passes(ids):
+    def steps(weight):
+        split = Split(ids, "train")
+        split.parts = [Part("in_domain", 1500, weight)]
+        return Recipe(split).complete(TrainConfig(batch_tokens=500), 64).steps
+
+    assert steps(20) == pytest.approx(steps(1), rel=0.05)

@@ -11,7 +11,17 @@ from attnmt.corpus.synthetic import generate
 from tests.project.conftest import Project
 
 pytestmark = pytest.mark.slow
-STAGES = ("download", "clean", "tokenize", "train", "export", "evaluate", "register")
+STAGES = (
+    "download",
+    "clean",
+    "reverse",
+    "synthesize",
+    "tokenize",
+    "train",
+    "export",
+    "evaluate",
+    "register",
+)
 
 
 def project_of(folder, pairs, times):

@@ -98,7 +98,7 @@ def test_the_recipe_regularises_with_the_epochs_and_keeps_what_is_set(ids):
 
 def test_the_recipe_grows_with_the_corpus_and_the_gpu(ids, monkeypatch):
     def chosen(tokens, gigabytes):
-        monkeypatch.setattr(Recipe, "epoch_tokens", tokens)
+        monkeypatch.setattr(Recipe, "_parts", [("in_domain", tokens, 1)])
         recipe = Recipe(Split(ids, "train"), gigabytes)
         width = recipe.model(ModelSettings()).width
         config = recipe.complete(TrainConfig(), width)

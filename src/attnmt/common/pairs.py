@@ -83,6 +83,13 @@ def part_numbers(parts: Sequence[Part]) -> Iterator[int]:
     return chain.from_iterable(repeat(number, part.pairs) for number, part in enumerate(parts))
 
 
+def read_held_out(folder: Path) -> list[Pair]:
+    """The pairs of every dev and test set in `folder`."""
+    splits = ("dev", "test")
+    files = (named_sets(folder, x).values() or [folder / f"{x}.tsv"] for x in splits)
+    return [pair for file in chain.from_iterable(files) for pair in read_pairs(file)]
+
+
 def named_sets(folder: Path, split: str) -> dict[str, Path]:
     """The file of each named set of `split`, in the user's order. Empty if none has a name.
 

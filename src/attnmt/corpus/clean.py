@@ -69,7 +69,7 @@ class Cleaned:
         write_pairs(folder / "train.tsv", train)
         for name in (PARTS, MONOLINGUAL):
             (folder / name).unlink(missing_ok=True)
-        if len(self.parts) > 1:
+        if len(self.parts) > 1 or self.parts[0][0].weight:
             write_parts(folder, (part for part, _ in self.parts))
         if self.monolingual:
             write_pairs(folder / MONOLINGUAL, self.monolingual.rows(*Pair._fields))
@@ -113,7 +113,8 @@ def clean_and_split(corpus: CorpusConfig, config: CleanConfig, raw: Path) -> Cle
     by_role = {"in_domain": Selection(in_domain.spool, train)}
     for role in list(sources)[1:]:
         by_role[role] = cleaner.filter(sources[role].values(), sets)[0]
-    _check_directions(corpus, [in_domain, *by_role.values()], cleaner.tally)
+    sentences = [pairs for role, pairs in by_role.items() if role != "dictionary"]
+    _check_directions(corpus, [in_domain, *sentences], cleaner.tally)
     parts = [part for role, pairs in by_role.items() for part in _parts(role, sources[role], pairs)]
 
     tally = cleaner.tally
@@ -138,7 +139,7 @@ def clean_and_split(corpus: CorpusConfig, config: CleanConfig, raw: Path) -> Cle
     text, skipped = None, Tally(raw.parent)
     if corpus.sources("monolingual"):
         held_out = {part: list(_keys_of(each.values())) for part, each in sets.items()}
-        text = clean_monolingual(corpus, config, raw, by_role["in_domain"], held_out, skipped)
+        text = clean_monolingual(corpus, config, raw, sentences, held_out, skipped)
         counts |= {"monolingual": len(text), "monolingual_skipped": skipped.counts()}
         read = f"{skipped.pairs:,} monolingual sentences read"
         print(*skipped.notes, *skipped.reasons(), read, sep="\n", file=sys.stderr)

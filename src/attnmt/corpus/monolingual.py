@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from attnmt.common.folding import sentence_hashes
 from attnmt.common.languages import language_name
 from attnmt.common.pairs import Pair
 from attnmt.corpus import identify, split
@@ -34,7 +35,7 @@ def clean_monolingual(
     corpus: CorpusConfig,
     config: CleanConfig,
     raw: Path,
-    train: Selection,
+    train: list[Selection],
     held_out: dict[str, list[pd.DataFrame]],
     tally: Tally,
 ) -> Selection:
@@ -49,7 +50,8 @@ def clean_monolingual(
         raise UserError(f"corpus.monolingual holds no sentences.\n{tally.summary()}")
 
     hashes, code = text.column("target_hash"), corpus.target_lang
-    trained = [with_hashes(chunk)["target_hash"] for chunk in train.chunks("source", "target")]
+    targets = (chunk["target"] for pairs in train for chunk in pairs.chunks("target"))
+    trained = [sentence_hashes(texts.tolist()) for texts in targets]
     faults = {
         "duplicate": split.repeated(hashes),
         "too long": text.column("target_characters") > config.max_characters,
@@ -75,7 +77,7 @@ def clean_monolingual(
         keep &= ~faulty
     if not keep.any():
         raise UserError("\n".join(["no sentence of corpus.monolingual is left.", *tally.reasons()]))
-    most = config.max_monolingual or int(np.clip(_PER_PAIR * len(train), *_BOUNDS))
+    most = config.max_monolingual or int(np.clip(_PER_PAIR * sum(map(len, train)), *_BOUNDS))
     keep[keep] = split.sample(int(keep.sum()), most, config.seed)
     return Selection(text, keep)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from attnmt.common.pairs import count_pairs, read_pairs
+from attnmt.common.pairs import part_numbers, read_pairs, read_parts
 from attnmt.inference.numbers import learn_verbatim
 from attnmt.inference.profile import Profile
 from attnmt.text.cooccurrence import count_cooccurrence, incidence
@@ -24,9 +24,11 @@ def learn_profile(train: Path, tokenized: Path) -> Profile:
     """Count evenly spaced pairs of the file `train`, whose token ids are in `tokenized`."""
     tokenizer = Tokenizer.load(tokenized)
     source, target = Ids(tokenized / "train.source"), Ids(tokenized / "train.target")
-    end = 2 * count_pairs(train)  # Back-translated pairs come after these.
+    parts = read_parts(train.parent)
+    end = 2 * sum(part.pairs for part in parts)  # Back-translated pairs come after these.
     step = 1 + int(source.lengths[:end:2].sum() + target.lengths[:end:2].sum()) // _TOKENS_TO_COUNT
-    pairs = list(islice(read_pairs(train), 0, None, step))
+    sampled = islice(zip(read_pairs(train), part_numbers(parts), strict=True), 0, None, step)
+    pairs = [pair for pair, part in sampled if parts[part].role != "dictionary"]
     rows = np.arange(0, end, 2 * step)
     sources = incidence(source.joined(rows), source.lengths[rows], len(tokenizer.source))
     targets = incidence(target.joined(rows), target.lengths[rows], len(tokenizer.target))

@@ -34,8 +34,11 @@ def copy_model(ref: str | int | None, folder: Path, key: str) -> Bundle | None:
         if has_copy and Path(str(ref)).resolve() in own:
             print(f"{ref}: using the earlier copy. For today's, delete {folder}", file=sys.stderr)
             return Bundle.open(copy)
+        # An experiment runs in a copy of the project, which lacks what lies outside it.
+        beside = paths.project_root() / str(ref)
+        is_outside = ".." in Path(str(ref)).parts and beside.is_dir()
         try:
-            model = Bundle.open(locate(ref))
+            model = Bundle.open(beside if is_outside else locate(ref))
         except UserError as error:
             if not has_copy:
                 raise UserError(f"{key}: {error}") from None

@@ -3,11 +3,12 @@
 A model folder has only their hashes, since sharing a model must not share its corpus.
 """
 
-import math
 import subprocess
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, compress
 from pathlib import Path
+
+import numpy as np
 
 from attnmt import paths
 from attnmt.common.files import files_in, replacing, sha256
@@ -25,7 +26,8 @@ def copy_replay(parent: Bundle, ref: str | int) -> Path:
         return sample
     wanted = [parent.data[name] for name in ("train", "replay") if name in parent.data]
     # A parent that is named by its folder may be the models/model of another project.
-    roots = [paths.project_root(), Path(str(ref)).expanduser().resolve().parent.parent]
+    root = paths.project_root()
+    roots = [root, (root / Path(str(ref)).expanduser()).resolve().parent.parent]
     found: dict[str, Path | None] = dict.fromkeys(facts["sha256"] for facts in wanted)
     for file in _files_of_pairs(roots):
         if (checksum := sha256(file)) in found:
@@ -39,11 +41,21 @@ def copy_replay(parent: Bundle, ref: str | int) -> Path:
             "with `dvc fetch --all-commits`. Or set tokenize.replay=0, and list the parent's "
             "corpus in corpus.source with `role: general`; without that, the model will forget"
         )
-    step = math.ceil(sum(facts["pairs"] for facts in wanted) / _MOST_PAIRS)
     pairs = chain.from_iterable(map(read_pairs, filter(None, found.values())))
     with replacing(sample) as draft:
-        write_pairs(draft, islice(pairs, 0, None, step))
+        write_pairs(draft, compress(pairs, _draw(parent)))
     return sample
+
+
+def _draw(parent: Bundle) -> np.ndarray:
+    """Which of those pairs to keep: a random sample, in the proportions that the parent saw."""
+    train = parent.data["train"]
+    parts = train.get("parts", [{"role": "in_domain", "pairs": train["pairs"], "weight": 1}])
+    real = [part for part in parts if part["role"] != "back_translated"]
+    counts = [parent.data.get(part["role"], part)["pairs"] for part in real]
+    weights = np.repeat(np.float32([part["weight"] for part in real]), counts)
+    chances = weights * min(1 / weights.max(), _MOST_PAIRS / weights.sum())
+    return np.random.default_rng(0).random(len(weights), np.float32) < chances
 
 
 def _files_of_pairs(roots: list[Path]) -> Iterator[Path]:

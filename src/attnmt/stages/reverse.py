@@ -4,7 +4,7 @@ import shutil
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -47,6 +47,8 @@ def reversed_inputs(config: ReverseConfig) -> Iterator[Path]:
 
 
 def _train(config: ReverseConfig) -> str:
+    from filelock import Timeout
+
     from attnmt.model.config import ModelSettings
     from attnmt.stages.export import export_model
     from attnmt.tracking.runs import training_lock
@@ -55,14 +57,17 @@ def _train(config: ReverseConfig) -> str:
 
     print("Training the reverse model, which will back-translate.", file=sys.stderr)
     train = TrainConfig(steps=config.steps, seed=config.seed, device=config.device)
-    checkpoints = paths.project_root() / paths.CHECKPOINTS
+    checkpoints = paths.project_root() / paths.CHECKPOINTS / "reverse"
     with reversed_inputs(config) as clean:
         ids, trained, out = clean / "ids", clean / "trained", paths.REVERSE / paths.COPY_MODEL
         training = Training(ids, ModelSettings(width=config.width), train, checkpoints)
         with training_lock(training.key):
             training.run(trained)
-            model = export_model(trained=trained, clean=clean, tokenized=ids, out=out)
-            shutil.rmtree(training.checkpoints.folder, ignore_errors=True)
+        model = export_model(trained=trained, clean=clean, tokenized=ids, out=out)
+    # This one's checkpoints stay, so that other monolingual text costs no second training.
+    for folder in set(checkpoints.iterdir()) - {training.checkpoints.folder}:
+        with suppress(Timeout), training_lock(folder.name).acquire(blocking=False):
+            shutil.rmtree(folder, ignore_errors=True)
     return model.id
 
 

@@ -1,6 +1,7 @@
 """The synthesize stage: data/clean and models in, data/synthetic out."""
 
 import json
+import os
 import shutil
 import sys
 from collections.abc import Iterator
@@ -13,8 +14,8 @@ from attnmt.common.pairs import (
     MONOLINGUAL,
     Pair,
     count_pairs,
-    named_sets,
     part_numbers,
+    read_held_out,
     read_pairs,
     read_parts,
     write_pairs,
@@ -54,11 +55,11 @@ def _run(jobs: dict[str, tuple[list[Path], Any]], device: str) -> dict[str, Any]
     from attnmt.model.bundle import TRAINED_ON, Bundle
     from attnmt.synthesis.generate import Generator
 
-    files = [paths.CLEAN / "dev.tsv", paths.CLEAN / "test.tsv"]
-    files += [x for split in ("dev", "test") for x in named_sets(paths.CLEAN, split).values()]
-    held_out = [pair for file in files for pair in read_pairs(file)]
+    held_out = read_held_out(paths.CLEAN)
+    # Experiments that run at once must not delete each other's.
     cache = paths.project_root() / paths.CHECKPOINTS / "translations"
-    facts, generators, hashes = {}, [], []
+    cache = cache / device / os.environ.get("DVC_EXP_NAME", "")
+    facts, generators, hashes = {}, [], {}
     for kind, (copies, make) in jobs.items():
         models = [Bundle.open(copy / paths.COPY_MODEL) for copy in copies]
         # A source need only be plausible, so it is not worth a beam search. A target is.
@@ -74,9 +75,9 @@ def _run(jobs: dict[str, tuple[list[Path], Any]], device: str) -> dict[str, Any]
         facts[kind] = {"synthetic": made, "rejected": rejected, "made_by": made_by}
         reasons = "".join(f"; rejected {n:,}, {x.replace('_', ' ')}" for x, n in rejected.items())
         print(f"{made:,} {kind.replace('_', '-')} pairs{reasons}", file=sys.stderr)
-        hashes += [model.trained_on() for model in models]
+        hashes |= {sha256(model.folder / TRAINED_ON): model for model in models}
     # What a teacher was trained on cannot judge its student.
-    np.save(paths.SYNTHETIC / TRAINED_ON, np.concatenate(hashes))
+    np.save(paths.SYNTHETIC / TRAINED_ON, np.concatenate([x.trained_on() for x in hashes.values()]))
     for generator in generators:
         generator.forget()
     return facts

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,18 @@ import numpy as np
 
 from attnmt import paths
 from attnmt.common.files import sha256, write_json
-from attnmt.common.pairs import MONOLINGUAL, Part, count_pairs, read_pairs, read_parts, write_parts
+from attnmt.common.folding import sentence_key
+from attnmt.common.pairs import (
+    MONOLINGUAL,
+    Pair,
+    Part,
+    count_pairs,
+    read_held_out,
+    read_pairs,
+    read_parts,
+    write_pairs,
+    write_parts,
+)
 from attnmt.errors import UserError
 from attnmt.model import bundle
 from attnmt.model.bundle import Bundle
@@ -57,17 +69,22 @@ def write_inputs(
         name: {"sha256": sha256(path), "pairs": count_pairs(path), **made.get(name, {})}
         for name, path in files.items()
     }
-    added = [x for x in ("back_translated", "replay") if x in data and data[x]["pairs"]]
-    train = {"train": files.get("distilled", files["train"])} | {x: files[x] for x in added}
-
     shutil.rmtree(out, ignore_errors=True)
     out.mkdir(parents=True)
+    if replay:
+        files["replay"] = out / "replay.tsv"
+        write_pairs(files["replay"], _apart_from(read_held_out(clean), read_pairs(replay)))
+    added = [Part(x, count_pairs(files[x])) for x in ("back_translated", "replay") if x in files]
+    added, parts = [part for part in added if part.pairs], read_parts(clean)
+    encoded = {"train": files.get("distilled", files["train"]), "dev": files["dev"]}
+    encoded |= {part.role: files[part.role] for part in added}
+
     inherited = Tokenizer.load(parent.folder) if parent else None
-    tokenizer, hashes = prepare(train, files["dev"], out, config, inherited)
+    tokenizer, hashes = prepare(encoded, parts, out, config, inherited)
+    (out / "replay.tsv").unlink(missing_ok=True)
     sizes = {"source_vocabulary": len(tokenizer.source), "target_vocabulary": len(tokenizer.target)}
     _describe_vocabularies(tokenizer, inherited, config)
-    parts = read_parts(clean) + [Part(name, data[name]["pairs"]) for name in added]
-    parts = weigh(parts, Ids(out / "train.target").lengths[::2], config.replay)
+    parts = weigh(parts + added, Ids(out / "train.target").lengths[::2], config.replay)
     write_parts(out, parts)
     if len(parts) > 1:
         data["train"]["parts"] = [part._asdict() for part in parts]
@@ -89,6 +106,12 @@ def write_inputs(
         "parent": parent and {"ref": str(config.parent), "id": parent.id},
     }
     write_json(out / paths.FACTS, facts)
+
+
+def _apart_from(held_out: list[Pair], pairs: Iterable[Pair]) -> Iterator[Pair]:
+    """The pairs that share neither side with those that are `held_out`."""
+    keys = {sentence_key(text) for pair in held_out for text in pair[:2]}
+    return (pair for pair in pairs if keys.isdisjoint(map(sentence_key, pair[:2])))
 
 
 def _synthetic_facts(synthetic: Path, clean: Path) -> dict[str, dict[str, Any]]:

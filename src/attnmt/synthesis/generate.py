@@ -65,10 +65,11 @@ class Generator:
     def _filtered(self, pairs: list[Pair]) -> list[str | None]:
         texts = self._translations([pair.source for pair in pairs], pairs[0].target_lang)
         frame = _frame([x._replace(target=text) for x, text in zip(pairs, texts, strict=True)])
-        ratios = log_ratios(frame)
+        failed, ratios = np.array([not text for text in texts]), log_ratios(frame)
+        usual = 0 if failed.all() else np.median(ratios[~failed])
         faults = {
-            "failed": np.array([not text for text in texts]),
-            "length_mismatch": np.abs(ratios - np.median(ratios)) > np.log(_MAX_LENGTH_RATIO),
+            "failed": failed,
+            "length_mismatch": np.abs(ratios - usual) > np.log(_MAX_LENGTH_RATIO),
             "untranslated": untranslated(frame),
             "overlaps_held_out": frame.index.isin(
                 overlapping([sentence_keys(frame)], self._held_out)

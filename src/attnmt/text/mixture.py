@@ -8,6 +8,12 @@ import numpy as np
 from attnmt.common.pairs import Part
 
 
+def token_counts(parts: Sequence[Part], lengths: np.ndarray) -> list[int]:
+    """The tokens of each part, given the `lengths` of all the pairs."""
+    ends = np.cumsum([part.pairs for part in parts])
+    return [int(piece.sum()) for piece in np.split(lengths, ends[:-1])]
+
+
 def weigh(parts: Sequence[Part], lengths: np.ndarray, replay: float) -> list[Part]:
     """Give a weight to each part that has none. `lengths` has the target tokens of each pair.
 
@@ -15,13 +21,12 @@ def weigh(parts: Sequence[Part], lengths: np.ndarray, replay: float) -> list[Par
     size, as in temperature sampling (Arivazhagan et al., 2019), so that it does not drown them.
     A parent's pairs get the share `replay` of all tokens, as far as there are enough.
     """
-    ends = np.cumsum([part.pairs for part in parts])
-    sizes = [int(piece.sum()) for piece in np.split(lengths, ends[:-1])]
+    sizes = token_counts(parts, lengths)
     by_role: Counter[str] = Counter()
     for part, size in zip(parts, sizes, strict=True):
         by_role[part.role] += size
     weights = [
-        part.weight or min(1.0, (by_role["in_domain"] / by_role[part.role]) ** 0.5)
+        part.weight or min(1.0, (by_role["in_domain"] / by_role[part.role]) ** 0.5) or 1.0
         for part in parts
     ]
     if parts[-1].role == "replay":

@@ -4,11 +4,12 @@ import math
 import random
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from attnmt.common.pairs import Direction, Pair, read_pairs
+from attnmt.common.pairs import Direction, Pair, Part, read_pairs
 from attnmt.common.processes import usable_cores
 from attnmt.text.augment import Augmenter
 from attnmt.text.config import TokenizeConfig, Units
@@ -26,38 +27,47 @@ _MOST_WORKERS = 4
 
 
 def prepare(
-    train: Mapping[str, Path],
-    dev: Path,
+    files: Mapping[str, Path],
+    parts: Sequence[Part],
     out: Path,
     config: TokenizeConfig,
     parent: Tokenizer | None,
 ) -> tuple[Tokenizer, np.ndarray]:
     """Write the tokenizer and ids to `out`. In `train`, row 2n is pair n and 2n+1 its variant.
 
-    `train` has files of pairs by kind: `train`, and any of `back_translated` and `replay`.
-    Returns the tokenizer, which is the `parent` if that has all the directions, and the hash of
-    each sentence in them.
+    `files` has pairs by kind: `train`, which is made of `parts`, any of `back_translated` and
+    `replay`, and `dev`. Returns the tokenizer, which is the `parent` if that has all the
+    directions, and the hash of each sentence that is to be trained on.
     """
-    sample, pairs, directions = _sample(read_pairs(train["train"]), random.Random(config.seed))
-    if parent and directions <= set(parent.directions):
+    rng, pairs = random.Random(config.seed), read_pairs(files["train"])
+    sample: list[Pair] = []
+    entries: list[Pair] = []
+    for (
+        part
+    ) in parts:  # A small part gets more than its share of the sample, as it does of training.
+        share = part.pairs**0.5 / sum(each.pairs**0.5 for each in parts)
+        drawn = _sample(islice(pairs, part.pairs), math.ceil(share * _SAMPLE), rng)
+        (entries if part.role == "dictionary" else sample).extend(drawn)
+    if parent and {pair[2:] for pair in sample} <= set(parent.directions):
         tokenizer = parent
     else:
-        synthetic = read_pairs(train["back_translated"]) if "back_translated" in train else ()
-        more = _sample(synthetic, random.Random(config.seed))[0]
+        synthetic = read_pairs(files["back_translated"]) if "back_translated" in files else ()
+        # Only the targets of those are real text.
+        more = entries, entries + _sample(synthetic, _SAMPLE, rng)
         tokenizer = learn_tokenizer(sample, config, more, parent)
     tokenizer.save(out)
     encoder = ShardEncoder(tokenizer, Augmenter(sample, tokenizer.lexicon), config.seed)
-    workers = min(usable_cores(), _MOST_WORKERS, math.ceil(pairs / SHARD))
-    return tokenizer, write_ids({**train, "dev": dev}, out, encoder, workers)
+    shards = math.ceil(sum(part.pairs for part in parts) / SHARD)
+    return tokenizer, write_ids(files, out, encoder, min(usable_cores(), _MOST_WORKERS, shards))
 
 
 def learn_tokenizer(
     pairs: list[Pair],
     config: TokenizeConfig,
-    back_translated: Sequence[Pair] = (),
+    more: tuple[Sequence[Pair], Sequence[Pair]] = ((), ()),
     parent: Tokenizer | None = None,
 ) -> Tokenizer:
-    """Only the targets of `back_translated` pairs count, as only they are real text.
+    """`more` has pairs for each side's vocabulary that do not show how sentences are written.
 
     A `parent` gives its units, and its vocabulary of a side on which it has all the languages.
     """
@@ -73,7 +83,7 @@ def learn_tokenizer(
             vocabularies.append((parent.source, parent.target)[side])
             continue
         texts = [row[side] for row in rows]
-        texts += [plain_view(pair, lexicon)[1] for pair in back_translated] if side else []
+        texts += [plain_view(pair, lexicon)[side] for pair in more[side]]
         size = size or _fitting_size(texts, side, units)
         vocabularies.append(Vocabulary.learn(texts, size, units, "" if side else tags))
     tokenizer = Tokenizer(vocabularies[0], vocabularies[1], lexicon, directions, 0, {})
@@ -110,17 +120,15 @@ def _fitting_size(texts: list[str], side: int, units: Units) -> int:
     return int(round(min(size, (16_000, 8_000)[side]) + alphabet, -2))
 
 
-def _sample(pairs: Iterable[Pair], rng: random.Random) -> tuple[list[Pair], int, set[Direction]]:
-    """A reservoir sample, and the count and the directions of all.
-
-    SentencePiece's own sampling differs between runs.
-    """
+def _sample(pairs: Iterable[Pair], size: int, rng: random.Random) -> list[Pair]:
+    """A reservoir sample, with every direction. SentencePiece's sampling differs between runs."""
     sample: list[Pair] = []
-    count, directions = 0, set()
+    last: dict[Direction, Pair] = {}
     for count, pair in enumerate(pairs, 1):
-        directions.add(pair[2:])
-        if count <= _SAMPLE:
+        last[pair[2:]] = pair
+        if count <= size:
             sample.append(pair)
-        elif (place := rng.randrange(count)) < _SAMPLE:
+        elif (place := rng.randrange(count)) < size:
             sample[place] = pair
-    return sample, count, directions
+    drawn = {pair[2:] for pair in sample}
+    return sample + [pair for direction, pair in last.items() if direction not in drawn]

@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from attnmt.model.config import ModelConfig, ModelSettings
+from attnmt.text.mixture import token_counts
 from attnmt.training.batches import Schedule, Split
 from attnmt.training.config import TrainConfig
 
@@ -31,8 +33,21 @@ _BYTES_PER_UNIT = 1_000
 
 
 type Start = Literal["scratch", "transfer", "fine_tuning"]
-# By where the weights start: the share of the usual budget, and of the usual learning rate.
-_STARTS = {"scratch": (1, 1), "transfer": (1, 0.5), "fine_tuning": (0.25, 0.3)}
+
+
+class _Shares(NamedTuple):
+    """Of the usual budget and learning rate; and the most `passes` over the in-domain pairs."""
+
+    budget: float
+    rate: float
+    passes: int
+
+
+_STARTS = {
+    "scratch": _Shares(1, 1, MOST_EPOCHS),
+    "transfer": _Shares(1, 0.5, 40),
+    "fine_tuning": _Shares(0.25, 0.3, 10),
+}
 
 
 def shortness(steps: int) -> float:
@@ -48,25 +63,31 @@ class Recipe:
     gigabytes: float = 0
     start: Start = "scratch"
 
-    def _tokens(self, power: int, without: tuple[str, ...] = ()) -> float:
-        """The sum over the parts, but for those roles, of target tokens × weight ** `power`."""
+    @cached_property
+    def _parts(self) -> list[tuple[str, int, float]]:
+        """Each part's role, target tokens and weight."""
         parts = self.train.parts
-        ends = np.cumsum([part.pairs for part in parts])
-        lengths = np.split(self.train.target.lengths[::2], ends[:-1])
-        return sum(
-            int(each.sum()) * (part.weight or 1) ** power
-            for part, each in zip(parts, lengths, strict=True)
-            if part.role not in without
-        )
+        sizes = token_counts(parts, self.train.target.lengths[::2])
+        return [(x.role, size, x.weight or 1) for x, size in zip(parts, sizes, strict=True)]
 
     @property
     def epoch_tokens(self) -> float:
-        return self._tokens(1)
+        return sum(size * weight for _, size, weight in self._parts)
 
     @property
     def corpus_tokens(self) -> float:
-        """The size of the real pairs or, if synthetic ones add to them, of an epoch."""
-        return max(self._tokens(0, ("back_translated", "replay")), self._tokens(1, ("replay",)))
+        """The target tokens of the real pairs, and of the synthetic ones that an epoch shows."""
+        return sum(
+            size * min(1, weight) if role == "back_translated" else size
+            for role, size, weight in self._parts
+            if role != "replay"
+        )
+
+    @property
+    def most_epochs(self) -> float:
+        """The epochs past which more would not help, as the weightiest in-domain pairs tell."""
+        weights = (weight for role, _, weight in self._parts if role == "in_domain")
+        return _STARTS[self.start].passes / max(weights, default=1)
 
     @property
     def widest(self) -> int:
@@ -93,9 +114,10 @@ class Recipe:
         budget = np.interp(self.corpus_tokens, list(_BUDGETS), list(_BUDGETS.values()))
         budget *= _by_threshold(_GPUS, self.gigabytes)[1] if self.gigabytes else 1
         # Replayed pairs come on top of the budget, so the new domain gets as much as without them.
-        usual = float(np.clip(budget / self._tokens(1, ("replay",)), _FEWEST_EPOCHS, MOST_EPOCHS))
-        budget_share, rate_share = _STARTS[self.start]
-        epochs = config.epochs or usual * budget_share
+        new = sum(size * weight for role, size, weight in self._parts if role != "replay")
+        shares = _STARTS[self.start]
+        usual = shares.budget * max(float(budget) / new, _FEWEST_EPOCHS)
+        epochs = config.epochs or min(usual, self.most_epochs)
 
         batch_tokens = config.batch_tokens or (
             self._for_device(USUAL_BATCH_TOKENS, width)
@@ -106,7 +128,7 @@ class Recipe:
         steps = config.steps or max(round(epochs * batches), 1 if config.epochs else _FEWEST_STEPS)
 
         # How often the training shows a typical one of its tokens.
-        repeats = steps / batches * self._tokens(2) / self._tokens(1)
+        repeats = steps / batches * sum(n * w * w for _, n, w in self._parts) / self.epoch_tokens
 
         def by_epochs(*values: float) -> float:
             return round(float(np.interp(repeats, (3, 9, 30), values)), 3)
@@ -115,7 +137,7 @@ class Recipe:
         muon = min(0.02, 2.4 / width) * (1 + 0.35 * shortness(steps))
         rate = {"muon": muon, "adam": min(0.005, 0.75 / width), "sgd": 0.3}
         chosen = {
-            "learning_rate": round(rate[config.optimizer] * rate_share, 5),
+            "learning_rate": round(rate[config.optimizer] * shares.rate, 5),
             "dropout": by_epochs(0.0, 0.1, 0.3),
             "weight_decay": 0.0 if config.optimizer == "sgd" else by_epochs(0.05, 0.1, 0.2),
             "word_dropout": noise,

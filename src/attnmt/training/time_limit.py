@@ -10,7 +10,7 @@ from attnmt.errors import UserError
 from attnmt.model.config import ModelSettings
 from attnmt.training.config import TrainConfig
 from attnmt.training.fit import Speed, Training
-from attnmt.training.recipe import CPU_WIDTH, MOST_EPOCHS
+from attnmt.training.recipe import CPU_WIDTH
 
 # The best width, by the target tokens that a network of CPU_WIDTH would get through in the time.
 # It grows with their fourth root, as a network and its data should grow alike.
@@ -55,7 +55,7 @@ def fit_to_deadline(
         width = min(recipe.widest, max(wide for least, wide in _WIDTHS.items() if least <= tokens))
         width = model.model_copy(update={"width": None}).sized(width).width
         tokens *= (CPU_WIDTH / width) ** _COST_POWER
-    batch_tokens = recipe.batch_tokens(min(tokens, MOST_EPOCHS * recipe.epoch_tokens), width)
+    batch_tokens = recipe.batch_tokens(min(tokens, recipe.most_epochs * recipe.epoch_tokens), width)
 
     _, speed = timed(width, batch_tokens, 0.02)
     validation = _VALIDATION_COST * speed.validation_tokens / batch_tokens * speed.step
@@ -69,8 +69,9 @@ def fit_to_deadline(
             f"--minutes is too short: the other stages leave no time to train. Try {minutes} more; "
             "the stages that have run are kept"
         )
+    useful = math.ceil(recipe.most_epochs * recipe.epoch_steps(config, batch_tokens))
     return ({"model.width": width} if choose_width else {}) | {
-        "train.steps": min(steps, MOST_EPOCHS * recipe.epoch_steps(config, batch_tokens)),
+        "train.steps": min(steps, useful),
         "train.epochs": None,
         "train.batch_tokens": batch_tokens,
         "train.validations": validations,
