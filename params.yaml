@@ -50,7 +50,7 @@ tokenize:
   target_vocabulary: null
   seed: 1
   parent: null              # a model to start from: a folder, a version or @champion
-  replay: 0.25              # in fine-tuning, the share of the parent's own pairs; 0 forgets more
+  replay: 0.5               # in fine-tuning, the share of the parent's own pairs; with 0 it forgets
 
 model:
   width: null               # null suits the corpus and the device
@@ -73,6 +73,7 @@ train:
   batch_tokens: null        # null suits the corpus, here and in the other numbers that are null
   optimizer: muon           # muon, adam or sgd
   learning_rate: null
+  embedding_rate: null      # a factor on the embeddings' learning rate
   weight_decay: null
   dropout: null
   word_dropout: null        # the share of input tokens that are hidden

@@ -15,4 +15,4 @@ class TokenizeConfig(Section):
     target_vocabulary: PositiveInt | None = None
     seed: NonNegativeInt = 1
     parent: str | int | None = None
-    replay: float = Field(0.25, ge=0, le=0.9)
+    replay: float = Field(0.5, ge=0, le=0.9)

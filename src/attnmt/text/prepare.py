@@ -112,11 +112,16 @@ def _suits(parent: Tokenizer, directions: list[Direction], side: int) -> bool:
 
 
 def _fitting_size(texts: list[str], side: int, units: Units) -> int:
-    """Grows with the root of the text's size. Target entries cost more, being all scored."""
+    """Grows with the root of the text's size. Target entries cost more, being all scored.
+
+    A small text gets more than that: most of its words stay whole, so that their embeddings can
+    start from their translations, and subword dropout teaches the pieces.
+    """
     if units == "words":
         return (16_000, 8_000)[side]
     alphabet = len(set().union(*texts))
     size = (5.5, 2.2)[side] * sum(len(text.encode()) for text in texts) ** 0.5
+    size = max(size, min(2.5 * size, (8_000, 3_000)[side]))
     return int(round(min(size, (16_000, 8_000)[side]) + alphabet, -2))
 
 

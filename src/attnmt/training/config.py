@@ -14,6 +14,7 @@ class TrainConfig(Section):
     batch_tokens: PositiveInt | None = None
     optimizer: Literal["muon", "adam", "sgd"] = "muon"
     learning_rate: PositiveFloat | None = None
+    embedding_rate: PositiveFloat | None = None
     weight_decay: float | None = Field(None, ge=0)
     dropout: float | None = Field(None, ge=0, lt=1)
     word_dropout: float | None = Field(None, ge=0, lt=1)

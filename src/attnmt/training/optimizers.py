@@ -24,6 +24,7 @@ def build_optimizer(network: Network, config: TrainConfig, bfloat16: bool) -> to
         kind = "embedding" if "embedding" in name else "matrix" if param.dim() > 1 else "vector"
         muon = config.optimizer == "muon" and kind == "matrix"
         rate = config.learning_rate * (1 if muon else adamw_share)
+        rate *= (config.embedding_rate or 1) if kind == "embedding" else 1
         decay = 0.0 if kind == "vector" else config.weight_decay
         group = {"params": [], "lr": rate, "peak_lr": rate, "weight_decay": decay, "muon": muon}
         groups.setdefault(kind, group)["params"].append(param)

@@ -16,7 +16,7 @@ from attnmt.training.config import TrainConfig
 # in ten minutes, and through the second in half an hour. On a corpus of a million, half as many
 # again gained nothing.
 _BUDGETS = {1_500_000: 15_000_000, 6_000_000: 42_000_000}
-_FEWEST_EPOCHS, MOST_EPOCHS = 2, 40
+_FEWEST_EPOCHS, MOST_EPOCHS = 2, 80
 _FEWEST_STEPS = 300
 # Past this many, a network may overfit before its budget is spent.
 _MANY_REPEATS = 20
@@ -36,17 +36,19 @@ type Start = Literal["scratch", "transfer", "fine_tuning"]
 
 
 class _Shares(NamedTuple):
-    """Of the usual budget and learning rate; and the most `passes` over the in-domain pairs."""
+    """Of the usual budget and learning rates; and the most `passes` over the in-domain pairs."""
 
     budget: float
     rate: float
+    embedding_rate: float
     passes: int
 
 
 _STARTS = {
-    "scratch": _Shares(1, 1, MOST_EPOCHS),
-    "transfer": _Shares(1, 0.5, 40),
-    "fine_tuning": _Shares(0.25, 0.3, 10),
+    "scratch": _Shares(1, 1, 1, MOST_EPOCHS),
+    "transfer": _Shares(1, 0.5, 0.5, 40),
+    # The layers must move little, or the old domain is lost. The embeddings have new words to learn.
+    "fine_tuning": _Shares(0.25, 0.12, 0.72, 10),
 }
 
 
@@ -133,15 +135,17 @@ class Recipe:
         def by_epochs(*values: float) -> float:
             return round(float(np.interp(repeats, (3, 9, 30), values)), 3)
 
-        noise = round(float(np.interp(repeats, (15, 50), (0, 0.15))), 3)
+        noise = float(np.interp(repeats, (15, 60), (0, 1)))
+        decays = config.optimizer != "sgd" and self.start != "fine_tuning"
         muon = min(0.02, 2.4 / width) * (1 + 0.35 * shortness(steps))
         rate = {"muon": muon, "adam": min(0.005, 0.75 / width), "sgd": 0.3}
         chosen = {
             "learning_rate": round(rate[config.optimizer] * shares.rate, 5),
+            "embedding_rate": round(shares.embedding_rate / shares.rate, 3),
             "dropout": by_epochs(0.0, 0.1, 0.3),
-            "weight_decay": 0.0 if config.optimizer == "sgd" else by_epochs(0.05, 0.1, 0.2),
-            "word_dropout": noise,
-            "subword_dropout": noise,
+            "weight_decay": by_epochs(0.05, 0.1, 0.2) if decays else 0.0,
+            "word_dropout": round(0.15 * noise, 3),
+            "subword_dropout": round(0.1 * noise, 3),
             "averaging": 0.1 if repeats > _MANY_REPEATS else 0.0,
             "patience": math.ceil(config.validations / 3) if repeats > _MANY_REPEATS else 0,
         }
