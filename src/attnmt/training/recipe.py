@@ -47,7 +47,7 @@ class _Shares(NamedTuple):
 _STARTS = {
     "scratch": _Shares(1, 1, 1, MOST_EPOCHS),
     "transfer": _Shares(1, 0.5, 0.5, 40),
-    # The layers must move little, or the old domain is lost. The embeddings have new words to learn.
+    # The layers must move little, or the old domain is lost. Embeddings have new words to learn.
     "fine_tuning": _Shares(0.25, 0.12, 0.72, 10),
 }
 
