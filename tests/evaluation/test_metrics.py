@@ -12,7 +12,7 @@ from attnmt.evaluation.lengths import FEWEST, bleu_by_length, buckets, word_coun
 from attnmt.evaluation.metrics import bleu_counts, chrf_counts, margin, score_outputs
 from attnmt.evaluation.sentences import Sentence, group_references
 
-texts = st.lists(st.sampled_from(["the", "cat", "sat", "Dog", ",", "ran."]), max_size=8).map(
+texts = st.lists(st.sampled_from(["the", "cat", "sat", "Dog", "so,", "ran."]), max_size=8).map(
     " ".join
 )
 cases = st.lists(st.tuples(texts, st.lists(texts, min_size=1, max_size=3)), min_size=1, max_size=8)

@@ -107,6 +107,7 @@ def test_a_model_without_attention_says_so(phrasebook, pairs, tmp_path):
     translator.bundle = SimpleNamespace(
         learnt_from_a_model=False,
         history=lambda: history,
+        best_validation=lambda: history[0],
         dev=list,
         model=SimpleNamespace(attends=False),
     )

@@ -9,4 +9,4 @@ model:
   start_from_summary: true
   residual: false
   feed_forward: 0
-train: {steps: 1250, validations: 4, word_dropout: 0, subword_dropout: 0}
+train: {steps: 1250, validations: 4}

@@ -20,6 +20,8 @@ _FEWEST_EPOCHS, MOST_EPOCHS = 2, 80
 _FEWEST_STEPS = 300
 # Past this many, a network may overfit before its budget is spent.
 _MANY_REPEATS = 20
+# From so few, a network can only learn the pairs by heart, which noise would hinder.
+_TOY_TOKENS = 2_000
 CPU_WIDTH = 192
 # Of a training whose steps are given.
 USUAL_BATCH_TOKENS = 2000
@@ -135,7 +137,7 @@ class Recipe:
         def by_epochs(*values: float) -> float:
             return round(float(np.interp(repeats, (3, 9, 30), values)), 3)
 
-        noise = float(np.interp(repeats, (15, 60), (0, 1)))
+        noise = float(np.interp(repeats, (15, 60), (0, self.corpus_tokens > _TOY_TOKENS)))
         decays = config.optimizer != "sgd" and self.start != "fine_tuning"
         muon = min(0.02, 2.4 / width) * (1 + 0.35 * shortness(steps))
         rate = {"muon": muon, "adam": min(0.005, 0.75 / width), "sgd": 0.3}
