@@ -46,10 +46,10 @@ class _Shares(NamedTuple):
     passes: int
 
 
+# A parent's layers must move little, or what they know is lost. Embeddings have new words to learn.
 _STARTS = {
     "scratch": _Shares(1, 1, 1, MOST_EPOCHS),
-    "transfer": _Shares(1, 0.5, 0.5, 40),
-    # The layers must move little, or the old domain is lost. Embeddings have new words to learn.
+    "transfer": _Shares(1, 0.16, 0.8, 25),
     "fine_tuning": _Shares(0.25, 0.12, 0.72, 10),
 }
 
@@ -138,7 +138,7 @@ class Recipe:
             return round(float(np.interp(repeats, (3, 9, 30), values)), 3)
 
         noise = float(np.interp(repeats, (15, 60), (0, self.corpus_tokens > _TOY_TOKENS)))
-        decays = config.optimizer != "sgd" and self.start != "fine_tuning"
+        decays = config.optimizer != "sgd" and self.start == "scratch"
         muon = min(0.02, 2.4 / width) * (1 + 0.35 * shortness(steps))
         rate = {"muon": muon, "adam": min(0.005, 0.75 / width), "sgd": 0.3}
         chosen = {
