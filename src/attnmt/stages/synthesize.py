@@ -59,7 +59,8 @@ def _run(jobs: dict[str, tuple[list[Path], Any]], device: str) -> dict[str, Any]
     # Experiments that run at once must not delete each other's.
     cache = paths.project_root() / paths.CHECKPOINTS / "translations"
     cache = cache / device / os.environ.get("DVC_EXP_NAME", "")
-    facts, generators, hashes = {}, [], {}
+    facts, generators = {}, []
+    makers: dict[str, Bundle] = {}  # one of each set of training sentences
     for kind, (copies, make) in jobs.items():
         models = [Bundle.open(copy / paths.COPY_MODEL) for copy in copies]
         # A source need only be plausible, so it is not worth a beam search. A target is.
@@ -75,9 +76,9 @@ def _run(jobs: dict[str, tuple[list[Path], Any]], device: str) -> dict[str, Any]
         facts[kind] = {"synthetic": made, "rejected": rejected, "made_by": made_by}
         reasons = "".join(f"; rejected {n:,}, {x.replace('_', ' ')}" for x, n in rejected.items())
         print(f"{made:,} {kind.replace('_', '-')} pairs{reasons}", file=sys.stderr)
-        hashes |= {sha256(model.folder / TRAINED_ON): model for model in models}
+        makers |= {sha256(model.folder / TRAINED_ON): model for model in models}
     # What a teacher was trained on cannot judge its student.
-    np.save(paths.SYNTHETIC / TRAINED_ON, np.concatenate([x.trained_on() for x in hashes.values()]))
+    np.save(paths.SYNTHETIC / TRAINED_ON, np.concatenate([x.trained_on() for x in makers.values()]))
     for generator in generators:
         generator.forget()
     return facts
