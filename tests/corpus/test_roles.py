@@ -78,14 +78,15 @@ def test_monolingual_text_loses_what_is_held_out_known_repeated_or_foreign(stage
     first = stages(source=save("mine.tsv", numbered(600)))
     known = [first[split][0].target.upper() for split in ("train", "dev", "test")]
     inside = f"He said it again. {first['test'][1].target}"
-    lines = [*ENGLISH, *known, inside, ENGLISH[0].lower(), "", "* * *", SPANISH[1]]
+    quoted = [f"17\t{first['dev'][1].target}", f'She wrote: "{first["dev"][2].target}" and left.']
+    lines = [*ENGLISH, *known, inside, *quoted, ENGLISH[0].lower(), "", "* * *", SPANISH[1]]
     found = stages(source="mine.tsv", monolingual=save("text.txt", "\n".join(lines)))
     assert monolingual() == ENGLISH
     assert found["counts"]["monolingual_skipped"] == {
         "duplicate": 1,
         "in_the_training_pairs": 1,
-        "no_letters": 1,
-        "overlaps_dev": 1,
+        "no_letters": 2,
+        "overlaps_dev": 3,
         "overlaps_test": 2,
         "wrong_language": 1,
     }

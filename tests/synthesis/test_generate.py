@@ -32,7 +32,7 @@ def test_what_failed_or_is_held_out_is_rejected(bundle, tmp_path, monkeypatch):
     )
     found = generator.translate([Pair(source, "", "es", "en") for source in outputs], 6)
     assert [text for _, text in found if text] == ["The dog eats a lot.", "The cat sleeps little."]
-    reasons = ["overlaps_held_out", "failed", "length_mismatch", "untranslated"]
+    reasons = ["overlaps_held_out", "cut_short_or_looped", "length_mismatch", "untranslated"]
     assert generator.rejected == dict.fromkeys(reasons, 1)
 
 

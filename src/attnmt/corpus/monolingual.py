@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import regex
 
 from attnmt.common.folding import sentence_hashes
 from attnmt.common.languages import language_name
@@ -29,6 +30,8 @@ from attnmt.errors import UserError
 
 # With `clean.max_monolingual` null: so many sentences for each training pair, within these bounds.
 _PER_PAIR, _BOUNDS = 10, (50_000, 2_000_000)
+_QUOTE_OR_COLON = regex.compile(r"[:：]|(?<!\w)\p{Quotation_Mark}|\p{Quotation_Mark}(?!\w)|[「」]")
+_LEAST_QUOTED_BYTES = 10
 
 
 def clean_monolingual(
@@ -59,7 +62,7 @@ def clean_monolingual(
     }
     keys = Spool(raw.parent)
     for chunk in text.chunks():
-        keys.append(sentence_keys(chunk, sides=["target"]))
+        keys.append(pd.concat([sentence_keys(chunk, sides=["target"]), _quoted_keys(chunk)]))
     for name, others in held_out.items():
         faults[f"overlaps {name}"] = found = np.zeros(len(text), bool)
         found[overlapping(keys.chunks(), others)] = True
@@ -80,6 +83,19 @@ def clean_monolingual(
     most = config.max_monolingual or int(np.clip(_PER_PAIR * sum(map(len, train)), *_BOUNDS))
     keep[keep] = split.sample(int(keep.sum()), most, config.seed)
     return Selection(text, keep)
+
+
+def _quoted_keys(chunk: pd.DataFrame) -> pd.DataFrame:
+    """Like `sentence_keys`, for what prose quotes or puts after a colon."""
+    found = [
+        (row, part)
+        for row, text in zip(chunk.index, chunk["target"].tolist(), strict=True)
+        if len(parts := _QUOTE_OR_COLON.split(text)) > 1
+        for part in parts
+        if len(part.encode()) >= _LEAST_QUOTED_BYTES
+    ]
+    rows = np.array([row for row, _ in found], np.int32)
+    return pd.DataFrame({"row": rows, "key": sentence_hashes(part for _, part in found)})
 
 
 def _read(
@@ -126,4 +142,5 @@ def _lines(
     rows = [{code: text} for text in texts]
     escaped = escaped_columns(Document({"": file}, source), rows, (code,), tally)
     for number, text in chain(start, lines):
-        yield number, one_line(unescape(text) if escaped else text)
+        for cell in filter(str.strip, text.split("\t")):  # As after a verse's number.
+            yield number, one_line(unescape(cell) if escaped else cell)

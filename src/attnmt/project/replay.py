@@ -37,9 +37,9 @@ def copy_replay(parent: Bundle, ref: str | int) -> Path:
     else:
         raise UserError(
             "tokenize.parent: fine-tuning replays the parent's training pairs, so that the model "
-            "does not forget them, and they are not in this project or its DVC cache. Fetch them "
-            "with `dvc fetch --all-commits`. Or set tokenize.replay=0, and list the parent's "
-            "corpus in corpus.source with `role: general`; without that, the model will forget"
+            "does not forget them, and they are not in this project or its DVC cache. If they are "
+            "on its remote, run `dvc fetch --all-commits`. Or set tokenize.replay=0, and list the "
+            "parent's corpus in corpus.source with `role: general`; without that, it will forget"
         )
     pairs = chain.from_iterable(map(read_pairs, filter(None, found.values())))
     with replacing(sample) as draft:

@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,6 @@ from attnmt.common.pairs import (
     MONOLINGUAL,
     Pair,
     count_pairs,
-    part_numbers,
     read_held_out,
     read_pairs,
     read_parts,
@@ -25,6 +25,11 @@ from attnmt.synthesis.config import SynthesizeConfig
 if TYPE_CHECKING:
     from attnmt.model.bundle import Bundle
     from attnmt.synthesis.generate import Generator
+
+_REMEDIES = {
+    "back_translated": "The reverse model is too weak: raise reverse.steps, or give reverse.model",
+    "distilled": "The teacher is too weak for this corpus",
+}
 
 
 def synthesize_pairs(synthesize: SynthesizeConfig) -> dict[str, Any]:
@@ -71,11 +76,16 @@ def _run(jobs: dict[str, tuple[list[Path], Any]], device: str) -> dict[str, Any]
         generators.append(generator := Generator(translator, held_out, cache))
         write_pairs(file := paths.SYNTHETIC / f"{kind}.tsv", make(generator))
         rejected = dict(generator.rejected)
-        made = count_pairs(file) - (sum(rejected.values()) if kind == "distilled" else 0)
+        made = count_pairs(file)
+        if kind == "distilled":  # The other rows keep their references.
+            entries = sum(x.pairs for x in read_parts(paths.CLEAN) if x.role == "dictionary")
+            made -= entries + sum(rejected.values())
         made_by = list(map(_describe, copies, models, strict=True))
         facts[kind] = {"synthetic": made, "rejected": rejected, "made_by": made_by}
         reasons = "".join(f"; rejected {n:,}, {x.replace('_', ' ')}" for x, n in rejected.items())
         print(f"{made:,} {kind.replace('_', '-')} pairs{reasons}", file=sys.stderr)
+        if sum(rejected.values()) > made:
+            print(f"warning: most translations were rejected. {_REMEDIES[kind]}", file=sys.stderr)
         makers |= {sha256(model.folder / TRAINED_ON): model for model in models}
     # What a teacher was trained on cannot judge its student.
     np.save(paths.SYNTHETIC / TRAINED_ON, np.concatenate([x.trained_on() for x in makers.values()]))
@@ -94,14 +104,13 @@ def _back_translate(generator: Generator) -> Iterator[Pair]:
 
 def _distil(generator: Generator) -> Iterator[Pair]:
     """train.tsv row for row. A dictionary's entries and rejected rows keep their references."""
-    file, parts = paths.CLEAN / "train.tsv", read_parts(paths.CLEAN)
-    found = generator.translate(read_pairs(file), count_pairs(file))
-    for (pair, translation), part in zip(found, part_numbers(parts), strict=True):
-        if translation and parts[part].role == "dictionary":
-            generator.rejected["dictionary_entry"] += 1
-        elif translation:
-            pair = pair._replace(target=translation)
-        yield pair
+    pairs = read_pairs(paths.CLEAN / "train.tsv")
+    for part in read_parts(paths.CLEAN):
+        if part.role == "dictionary":
+            yield from islice(pairs, part.pairs)
+            continue
+        for pair, translation in generator.translate(islice(pairs, part.pairs), part.pairs):
+            yield pair._replace(target=translation or pair.target)
 
 
 def _describe(copy: Path, model: Bundle) -> dict[str, Any]:

@@ -68,7 +68,7 @@ class Generator:
         failed, ratios = np.array([not text for text in texts]), log_ratios(frame)
         usual = 0 if failed.all() else np.median(ratios[~failed])
         faults = {
-            "failed": failed,
+            "cut_short_or_looped": failed,
             "length_mismatch": np.abs(ratios - usual) > np.log(_MAX_LENGTH_RATIO),
             "untranslated": untranslated(frame),
             "overlaps_held_out": frame.index.isin(

@@ -82,6 +82,7 @@ def _data(outputs: Outputs, tags: Mapping[str, str]) -> list[str]:
         if "made_by" in facts:
             makers = " and ".join(_maker(model, tags) for model in facts["made_by"])
             lines[-1] += f". Synthetic: {facts['synthetic']:,}, made by {makers}"
+            lines[-1] += f". Rejected: {sum(facts['rejected'].values()):,}"
     if parts := data["train"].get("parts"):
         lines.append("Trained on " + "; ".join(Part(**part).describe() for part in parts))
     return lines

@@ -16,14 +16,15 @@ if TYPE_CHECKING:
 EFFECT = "effect."
 # By its key, each method's name, and the way to train without it.
 _METHODS = {
-    "general": ("The general corpus", "take it out of corpus.source"),
-    "dictionary": ("The dictionary", "take it out of corpus.source"),
-    "back_translated": ("Back-translation", "set corpus.monolingual=null"),
-    "parent": ("Starting from a parent", "set tokenize.parent=null"),
-    "distilled": ("Distillation", "set synthesize.teacher=null"),
+    "general": ("The general corpus", "without it"),
+    "dictionary": ("The dictionary", "without it"),
+    "back_translated": ("Back-translation", "with corpus.monolingual=null"),
+    "parent": ("Starting from a parent", "with tokenize.parent=null"),
+    "distilled": ("Distillation", "with synthesize.teacher=null"),
 }
 # In chrF. Another seed alone moves a small corpus's dev score by about this much.
 _NOISE = 0.5
+_TOLERABLE_SEEN = 0.01
 
 
 def method_tags(store: Store, outputs: Outputs) -> dict[str, str]:
@@ -38,7 +39,7 @@ def method_tags(store: Store, outputs: Outputs) -> dict[str, str]:
     for method in used:
         others = _listed([each for each in used if each != method])
         without = [run for run in alike if run.data.tags.get("methods") == others]
-        tags[EFFECT + method] = _verdict(method, best, without)
+        tags[EFFECT + method] = _unfair(method, outputs.bundle) or _verdict(method, best, without)
     return tags
 
 
@@ -61,16 +62,27 @@ def _corpus_key(bundle: Bundle) -> str:
     return f"{sum(in_domain) or train['pairs']} pairs, dev {bundle.data['dev']['sha256'][:12]}"
 
 
+def _unfair(method: str, bundle: Bundle) -> str | None:
+    """Why dev cannot judge a method, if it brings in a model that was trained on dev."""
+    makers = bundle.data.get(method, {}).get("made_by", ())
+    if method != "parent" and not any(model["ref"] for model in makers):
+        return None
+    if (seen := bundle.seen(bundle.dev()).mean()) <= _TOLERABLE_SEEN:
+        return None
+    return (
+        f"{_METHODS[method][0]} is not judged, as a parent or teacher saw {seen:.0%} of the dev "
+        "pairs. `attnmt compare` leaves those out."
+    )
+
+
 def _verdict(method: str, best: dict[str, float], without: list[Run]) -> str:
     name, way = _METHODS[method]
     if not without:
-        return (
-            f"{name}: its effect is not known, as no earlier run lacks only that. For one, {way}."
-        )
+        return f"{name}: to know whether it helps, run once {way} first."
     rival = max(without, key=lambda run: float(run.data.tags["kept.dev_chrf"]))
     chrf, bleu = (best[x] - float(rival.data.tags[f"kept.{x}"]) for x in ("dev_chrf", "dev_bleu"))
     verdict = "helps" if chrf > _NOISE else "does not help" if chrf > -_NOISE else "does harm"
     return (
-        f"{name} {verdict} on this corpus: greedy dev chrF {chrf:+.1f} and BLEU {bleu:+.1f} "
-        f"against the best run without it, {rival.info.run_id[:8]}."
+        f"{name} {verdict} on this corpus: greedy dev chrF {chrf:+z.1f} and BLEU {bleu:+z.1f} "
+        f"against the best run without it, {rival.info.run_id[:8]}, whatever its other settings."
     )

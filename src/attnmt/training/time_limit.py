@@ -66,8 +66,8 @@ def fit_to_deadline(
     if steps < _FEWEST_STEPS:
         minutes = math.ceil((_USEFUL_STEPS - steps) * speed.step / 60)
         raise UserError(
-            f"--minutes is too short: the other stages leave no time to train. Try {minutes} more; "
-            "the stages that have run are kept"
+            f"--minutes is too short: the other stages leave no time to train. Try {minutes} more "
+            "minutes; the stages that have run are kept"
         )
     useful = math.ceil(recipe.most_epochs * recipe.epoch_steps(config, batch_tokens))
     return ({"model.width": width} if choose_width else {}) | {
